@@ -1,0 +1,3 @@
+from plumewatch.cli import main
+
+main()

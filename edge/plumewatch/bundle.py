@@ -1,8 +1,15 @@
-"""The container of models and adaptations: a ZIP of one manifest, NumPy arrays and at most one network."""
+"""The container of models and adaptations: a ZIP of one manifest, NumPy arrays and at most one network.
+
+Reading one takes bounded time and memory, touches no file, and fails only with `BadInput`.
+"""
 
 import io
 import json
+import math
+import re
+import tokenize
 import zipfile
+import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +17,23 @@ import numpy as np
 
 from plumewatch.arrays import Array
 from plumewatch.errors import BadInput
+from plumewatch.onnx_check import check_self_contained
 
 MANIFEST = "manifest.json"
 NETWORK = "network.onnx"
+
+# A real bundle is about half a megabyte, and the smallest node has 512 MB.
+MAX_BYTES = 8 * 2**20
+MAX_UNPACKED_BYTES = 32 * 2**20
+MAX_MEMBERS = 256
+MAX_MANIFEST_BYTES = 2**20
+MAX_MANIFEST_DEPTH = 32
+
+_ARRAY_NAME = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*\.npy", re.ASCII)
+_DIRECTORY_ENTRY = b"PK\x01\x02"
+_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
+# NumPy reads an array's header as Python source.
+_DAMAGED_ARRAY = (ValueError, TypeError, SyntaxError, IndexError, OverflowError, tokenize.TokenError)
 
 
 @dataclass(frozen=True)
@@ -37,13 +58,83 @@ class Bundle:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Bundle":
         try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                members = {name: archive.read(name) for name in archive.namelist()}
-            arrays = {
-                name.removesuffix(".npy"): np.load(io.BytesIO(content), allow_pickle=False)
-                for name, content in members.items()
-                if name.endswith(".npy")
-            }
-            return cls(json.loads(members[MANIFEST]), arrays, members.get(NETWORK, b""))
-        except (zipfile.BadZipFile, KeyError, ValueError) as error:
-            raise BadInput(f"not a model bundle: {error}") from error
+            members = _unpack(data)
+        except _DAMAGED_ZIP as error:
+            raise BadInput(f"not a model bundle: {str(error) or 'it is cut short'}") from error
+        manifest = _read_manifest(members.pop(MANIFEST))
+        network = members.pop(NETWORK, b"")
+        check_self_contained(network)
+        arrays = {name.removesuffix(".npy"): _read_array(name, content) for name, content in members.items()}
+        return cls(manifest, arrays, network)
+
+
+def _unpack(data: bytes) -> dict[str, bytes]:
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"it is larger than {MAX_BYTES >> 20} MiB")
+    # Counted first, since opening an archive reads its whole directory.
+    if data.count(_DIRECTORY_ENTRY) > MAX_MEMBERS:
+        raise BadInput(f"it has more than {MAX_MEMBERS} members")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        entries = archive.infolist()
+        _check_directory(entries)
+        # Asking for the declared size keeps a member that understates it from unpacking in full.
+        return {entry.filename: archive.open(entry).read(entry.file_size) for entry in entries}
+
+
+def _check_directory(entries: list[zipfile.ZipInfo]) -> None:
+    for entry in entries:
+        name = entry.orig_filename
+        if name not in (MANIFEST, NETWORK) and not _ARRAY_NAME.fullmatch(name):
+            raise BadInput(f"a member may not be named {name[:60]!r}")
+        # For other methods, zipfile puts no bound on the output.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise BadInput(f"{name[:60]} is compressed with something other than deflate")
+    names = {entry.filename for entry in entries}
+    if len(names) < len(entries):
+        raise BadInput("two members have the same name")
+    if MANIFEST not in names:
+        raise BadInput(f"it has no {MANIFEST}")
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
+        raise BadInput(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB")
+
+
+def _read_manifest(content: bytes) -> dict[str, Any]:
+    if len(content) > MAX_MANIFEST_BYTES:
+        raise BadInput(f"{MANIFEST} is larger than {MAX_MANIFEST_BYTES >> 20} MiB")
+    too_deep = BadInput(f"{MANIFEST} is nested more than {MAX_MANIFEST_DEPTH} deep")
+    try:
+        manifest = json.loads(content)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise BadInput(f"{MANIFEST} is not JSON: {error}") from error
+    if not isinstance(manifest, dict):
+        raise BadInput(f"{MANIFEST} is not a JSON object")
+    level: list[Any] = [manifest]
+    for _ in range(MAX_MANIFEST_DEPTH):
+        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
+        level = [child for child in children if isinstance(child, dict | list)]
+    if level:
+        raise too_deep
+    return manifest
+
+
+def _read_array(name: str, content: bytes) -> Array:
+    stream = io.BytesIO(content)
+    try:
+        if np.lib.format.read_magic(stream) != (1, 0):
+            raise BadInput("it is not in version 1.0 of NumPy's format")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if dtype.hasobject:
+            raise BadInput("it holds pickled objects")
+        if dtype.kind not in "biuf":
+            raise BadInput("it holds something other than plain numbers")
+        # NumPy would allocate whatever the header claims.
+        if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
+            raise BadInput("its size is not what its header declares")
+        array: Array = np.load(io.BytesIO(content), allow_pickle=False)
+    except (*_DAMAGED_ARRAY, RecursionError, MemoryError) as error:
+        raise BadInput(
+            f"array {name[:60]} cannot be used: {str(error).partition(chr(10))[0][:120]}"
+        ) from error
+    return array

@@ -1,0 +1,1 @@
+"""Reading photos, videos and folders of frames, one frame at a time."""

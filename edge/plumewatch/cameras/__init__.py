@@ -14,19 +14,27 @@ from plumewatch.cameras.camera import LIVE_PERIOD, Camera, Shot, Wanted
 from plumewatch.cameras.live import Feed, LiveCamera
 from plumewatch.cameras.source import Source, parse_source
 from plumewatch.detection.options import DEFAULT_REACH
+from plumewatch.media.shots import Skips, never
 
 __all__ = ["Camera", "Shot", "Source", "open_camera", "parse_source"]
 
 
-def open_camera(source: Source, *, reach: int = DEFAULT_REACH, interval: float | None = None) -> Camera:
+def open_camera(
+    source: Source, *, reach: int = DEFAULT_REACH, interval: float | None = None, skips: Skips = never
+) -> Camera:
     """Start a camera without waiting for it. Only a recording that cannot be read raises (BadInput).
 
     `interval` is the seconds between frames: a live camera's pace, or the same as `scan --interval`.
+    `skips` spares a recording the conversion of frames that the detector would not look at. It is
+    called from `take`, and once from here.
     """
     if source.kind == "file":
-        from plumewatch.cameras.playback import play
+        from plumewatch.cameras.playback import Playback, report_damage
+        from plumewatch.media.footage import read_footage
 
-        return play(source.path, reach, interval)
+        return Playback(
+            read_footage(source.path, interval, skips=skips, detail=reach, on_error=report_damage)
+        )
     wanted = Wanted(reach, max(interval or 0, LIVE_PERIOD))
     return LiveCamera(str(source), partial(_feed, source, wanted), wanted.period)
 

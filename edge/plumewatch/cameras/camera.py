@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import sqrt
 from typing import Self
 
 from plumewatch.arrays import Frame
@@ -34,13 +33,6 @@ class Wanted:
 
     reach: int
     period: float
-
-    def size(self, width: int, height: int) -> tuple[int, int]:
-        """The same shape with as many pixels as a 4:3 frame `reach` wide, and never enlarged."""
-        scale = self.reach * sqrt(0.75 / (width * height))
-        if scale >= 1:
-            return width, height
-        return 2 * max(1, round(width * scale / 2)), 2 * max(1, round(height * scale / 2))
 
 
 class Camera(ABC):

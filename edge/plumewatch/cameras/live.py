@@ -25,6 +25,13 @@ It fails with a PlumewatchError that holds no secret.
 """
 
 
+def idle_until(moment: float) -> Feed:
+    """A feed's pause, in steps, so that the camera can be closed during it."""
+    while (left := moment - time.monotonic()) > 0:
+        time.sleep(min(left, 0.5))
+        yield None
+
+
 @dataclass(frozen=True)
 class Patience:
     """In seconds."""

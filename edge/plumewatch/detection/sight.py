@@ -1,6 +1,36 @@
-"""Whether the camera can see."""
+"""Whether the camera can see.
+
+A fault is raised once it has lasted, and cleared once it has been gone for a while, so that a passing
+lorry or a flash is neither. It never stops detection.
+"""
 
 from dataclasses import dataclass
+from math import inf
+
+import cv2
+import numpy as np
+
+from plumewatch.arrays import Array
+from plumewatch.detection.tampering import FEW_CELLS, UsualView
+from plumewatch.detection.view import View, likeness, per_cell, rank, thumbnail
+
+CHECK_SECONDS = 4.0
+FAULT_SECONDS = 30.0
+FROZEN_SECONDS = 35.0
+"""Longer than a camera's key frame interval: between key frames, H.264 repeats a still room exactly."""
+CLEAR_SECONDS = 8.0
+NEW_AIM_SECONDS = 600.0
+LONGEST_NIGHT_SECONDS = 24 * 3600.0
+"""A picture that is black for longer was covered during the night."""
+
+STILL = 0.12
+"""Mean change of a cell, in grey levels. Sensor noise through H.264 gives 0.4 or more."""
+DARK, LIGHT = 20.0, 28.0
+"""Grey levels of the brighter cells at which it becomes too dark for smoke, and light enough again."""
+DARK_NOISE = 60.0
+"""At full gain, a camera shows blackness as a featureless grey up to this level."""
+BILLOWING = 0.9
+"""Smoke is less like itself than this from one check to the next; a cover or a blur stays put."""
 
 
 @dataclass(frozen=True)
@@ -8,3 +38,118 @@ class Sight:
     fault: str | None = None
     """Why the picture cannot be trusted: "frozen", "covered", "blurred" or "moved"."""
     too_dark_for_smoke: bool = False
+
+
+def focus(luma: Array) -> float:
+    """From 0 to 100, higher when sharper, and little changed by the light. Compare it on one view only."""
+    picture = cv2.GaussianBlur(luma.astype(np.float32), (3, 3), 0)  # Noise is not detail.
+    softer = cv2.GaussianBlur(picture, (0, 0), 1.5)
+    edges, soft_edges = (cv2.norm(cv2.Laplacian(p, -1, ksize=3)) for p in (picture, softer))
+    return round(100 * max(0.0, 1 - soft_edges / edges), 1) if edges > 1 else 0.0
+
+
+class SightMonitor:
+    def __init__(self) -> None:
+        self._sight = Sight()
+        self._checked = -inf
+        self._aspect = 0.0
+        self._forget_view()
+
+    def _forget_view(self) -> None:
+        self._usual: UsualView | None = None
+        self._previous: View | None = None
+        self._stillness = _Stillness()
+        self._changed = _Spell()
+        self._moved = _Spell()
+        self._black = _Spell()
+        self._light_differs = _Spell()
+        self._faulty_at = -inf
+
+    def update(self, luma: Array, t: float, smoke_suspected: bool) -> Sight:
+        """`luma` is a uint8 grey picture of any size. Most calls return at once."""
+        if 0 <= t - self._checked < CHECK_SECONDS:
+            return self._sight
+        aspect = luma.shape[1] / luma.shape[0]
+        if t < self._checked or abs(aspect - self._aspect) > 0.1 * aspect:
+            self._forget_view()
+        self._checked, self._aspect = t, aspect
+
+        small = thumbnail(luma)
+        view = View.of(small)
+        blank = bool(view.detailed.sum() <= FEW_CELLS)
+        level = LIGHT if self._sight.too_dark_for_smoke else DARK
+        dark = rank(view.light, 0.75) < (DARK_NOISE if blank else level)
+        fault = self._lens_fault(view, t, dark, blank, smoke_suspected)
+        if self._black.lasted(dark and blank, t) >= LONGEST_NIGHT_SECONDS:
+            fault = "covered"
+        # A picture with nothing in it repeats itself, frozen or not.
+        if self._stillness.frozen(small, t) and not blank and not dark:
+            fault = fault or "frozen"
+
+        if fault:
+            self._faulty_at = t
+        elif t - self._faulty_at < CLEAR_SECONDS:
+            fault = self._sight.fault
+        was_dark = self._sight.too_dark_for_smoke
+        if self._light_differs.lasted(dark != was_dark, t) < FAULT_SECONDS and self._previous:
+            dark = was_dark
+        else:
+            self._light_differs = _Spell()
+        self._previous, self._sight = view, Sight(fault, dark)
+        return self._sight
+
+    def _lens_fault(self, view: View, t: float, dark: bool, blank: bool, smoke: bool) -> str | None:
+        if self._usual is None and (dark or not blank):
+            self._usual = UsualView(view, t)
+        # With no usual view, a lit and blank one is a lens cap.
+        change = self._usual.change(view, dark) if self._usual else "covered"
+        if change and smoke and not self._sight.fault and not blank and self._billows(view):
+            self._changed = _Spell()
+            return None
+        lasted = self._changed.lasted(change is not None, t)
+        moved_for = self._moved.lasted(change == "moved", t)
+        if change is None:
+            if self._usual and self._previous:
+                self._usual.learn(view, t)
+        elif moved_for >= NEW_AIM_SECONDS or (change == "relit" and lasted >= CLEAR_SECONDS):
+            self._usual, self._changed = UsualView(view, t), _Spell()
+        elif change != "relit" and (lasted >= FAULT_SECONDS or self._sight.fault not in (None, "frozen")):
+            return change
+        return None
+
+    def _billows(self, view: View) -> bool:
+        return self._previous is not None and likeness(view.shapes, self._previous.shapes) < BILLOWING
+
+
+class _Spell:
+    """How long something has been true without a break."""
+
+    def __init__(self) -> None:
+        self._since: float | None = None
+
+    def lasted(self, true: bool, t: float) -> float:
+        if not true:
+            self._since = None
+            return 0.0
+        if self._since is None:
+            self._since = t
+        return t - self._since
+
+
+class _Stillness:
+    """Notices a picture in which nothing changes, not even the noise, outside a clock's few cells."""
+
+    def __init__(self) -> None:
+        self._picture: Array | None = None
+        self._since = 0.0
+        self._repeats = 0
+
+    def frozen(self, small: Array, t: float) -> bool:
+        if self._picture is not None:
+            change = per_cell(cv2.absdiff(small, self._picture).astype(np.float32))
+            if (change > STILL).sum() <= FEW_CELLS:
+                self._repeats += 1
+                # A slow webcam that is asked twice for one picture is not frozen.
+                return t - self._since >= FROZEN_SECONDS and self._repeats >= 2
+        self._picture, self._since, self._repeats = small, t, 0
+        return False

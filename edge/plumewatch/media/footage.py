@@ -24,3 +24,16 @@ def read_footage(
     """
     read = read_folder if path.is_dir() else read_video
     return read(path, interval, skips=skips, detail=detail, on_error=on_error)
+
+
+def footage_seconds(path: Path, interval: float | None = None) -> float:
+    """The time of the last frame."""
+    last = 0.0
+
+    def skips(t: float) -> bool:
+        nonlocal last
+        last = t
+        return True
+
+    list(read_footage(path, interval, skips=skips))
+    return last

@@ -13,16 +13,15 @@ from plumewatch.arrays import Frame
 from plumewatch.errors import BadInput
 from plumewatch.media.shots import MAX_PIXELS, check_file, shrink_factor
 
-IMAGE_SUFFIXES = frozenset(
-    [".avif", ".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"]
-)
+_UNSUPPORTED = {".heic", ".heif"}  # Listed as pictures so that they are reported, not passed over.
+IMAGE_SUFFIXES = {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 # Pillow would otherwise try every format it knows, some through outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
 
 
 def is_image(path: Path) -> bool:
     """Judged by name. Hidden files, such as the `._photo.jpg` that macOS leaves, are not."""
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    return path.suffix.lower() in IMAGE_SUFFIXES | _UNSUPPORTED and not path.name.startswith(".")
 
 
 @contextmanager
@@ -38,6 +37,8 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise BadInput(f"{path}: larger than {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
+        if path.suffix.lower() in _UNSUPPORTED:
+            raise BadInput(f"{path}: HEIC is not supported; export it as JPEG") from error
         raise BadInput(f"{path}: not a picture, or its header is damaged") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or f"damaged picture: {error}"

@@ -12,7 +12,9 @@ from plumewatch_export.datasets.photo_sets import PART_FOLDERS, PhotoSet
 from plumewatch_export.datasets.splits import SPLITS
 from plumewatch_export.datasets.stills import Still
 
-HOW_TO_SAY_CLEAR = "if they show neither smoke nor flame, add a data.yaml holding only 'names: [smoke, fire]'"
+HOW_TO_SAY_CLEAR = (
+    "for pictures with neither smoke nor flame, add a data.yaml holding only 'names: [smoke, fire]'"
+)
 
 
 @dataclass(frozen=True)
@@ -33,39 +35,54 @@ class Data:
 
 def load_datasets(paths: Iterable[Path | str]) -> Data:
     """Read sets of photos, clips manifests and folders that hold several. Each is read once."""
-    data = Data()
-    useful: dict[Path, bool] = {}
+    search = _Search()
     for path in map(Path, paths):
         if not path.exists():
             raise BadInput(f"{path}: no such file or folder")
-        if not _collect(path, data, useful, named_by_user=True):
+        if not search.collect(path, named_by_user=True):
             raise BadInput(f"{path}: no labelled pictures and no {MANIFEST}; {HOW_TO_SAY_CLEAR}")
-    return data
+    if folders := search.unlabelled:
+        others = f" and {len(folders) - 1} other folders" if len(folders) > 1 else ""
+        search.data.notes.append(f"{folders[0]}{others}: left out as unlabelled; {HOW_TO_SAY_CLEAR}")
+    return search.data
 
 
-def _collect(path: Path, data: Data, useful: dict[Path, bool], *, named_by_user: bool = False) -> bool:
-    """Add what is at `path` to `data`, and say whether there is anything."""
-    path = _entry_point(path)
-    if (real := path.resolve()) in useful:
-        return useful[real]
-    useful[real] = False  # Until it is known, which also ends a loop of links.
-    if path.is_file():
-        clips = read_manifest(path)
-        data.clips.extend(clips)
-        useful[real] = bool(clips)
-    elif _is_photo_set(path):
+class _Search:
+    def __init__(self) -> None:
+        self.data = Data()
+        self.unlabelled: list[Path] = []
+        self._useful: dict[Path, bool] = {}
+
+    def collect(self, path: Path, *, named_by_user: bool = False) -> bool:
+        """Take in what is at `path`, and say whether there is anything."""
+        path = _entry_point(path)
+        real = path.resolve()
+        # A folder named "clear" counts only when the user names it, so it may need a second look.
+        if real not in self._useful or (named_by_user and not self._useful[real]):
+            self._useful[real] = False  # Until it is known, which also ends a loop of links.
+            self._useful[real] = self._read(path, named_by_user)
+        return self._useful[real]
+
+    def _read(self, path: Path, named_by_user: bool) -> bool:
+        if path.is_file():
+            if not (clips := read_manifest(path)):
+                raise BadInput(f"{path}: it lists no clips")
+            self.data.clips.extend(clips)
+            return True
+        if not _is_photo_set(path):
+            folders = sorted(child for child in path.iterdir() if child.is_dir() and child.name[0] != ".")
+            return sum(self.collect(folder) for folder in folders) > 0
         photos = PhotoSet(path)
         stills = photos.stills(named_by_user=named_by_user)
-        data.stills.extend(stills)
-        useful[real] = bool(stills)
-        if left_out := len(photos.images) - len(stills):
-            advice = "an empty label file marks one as clear" if stills else HOW_TO_SAY_CLEAR
-            data.notes.append(f"{path}: left out {left_out} unlabelled pictures; {advice}")
-    else:
-        folders = sorted(child for child in path.iterdir() if child.is_dir() and child.name[0] != ".")
-        found = [_collect(folder, data, useful) for folder in folders]
-        useful[real] = any(found)
-    return useful[real]
+        self.data.stills.extend(stills)
+        self.unlabelled = [folder for folder in self.unlabelled if folder != path]
+        if not stills:
+            self.unlabelled.append(path)
+        elif left_out := len(photos.images) - len(stills):
+            self.data.notes.append(
+                f"{path}: left out {left_out} unlabelled pictures; an empty label or mask marks one as clear"
+            )
+        return bool(stills)
 
 
 def _entry_point(path: Path) -> Path:

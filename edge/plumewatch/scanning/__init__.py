@@ -1,0 +1,1 @@
+"""`plumewatch scan`: the node's detector over files."""

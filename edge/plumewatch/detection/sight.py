@@ -21,15 +21,17 @@ FROZEN_SECONDS = 35.0
 CLEAR_SECONDS = 8.0
 NEW_AIM_SECONDS = 600.0
 LONGEST_NIGHT_SECONDS = 24 * 3600.0
-"""A picture that is black for longer was covered during the night."""
+"""A picture that is black for longer was covered or cut off during the night."""
 
 STILL = 0.12
 """Mean change of a cell, in grey levels. Sensor noise through H.264 gives 0.4 or more."""
+GRAIN = 0.08
+"""Fine contrast in a dark picture that shows it has noise. Flat black repeats itself, frozen or not."""
 DARK, LIGHT = 20.0, 28.0
 """Grey levels of the brighter cells at which it becomes too dark for smoke, and light enough again."""
 DARK_NOISE = 60.0
 """At full gain, a camera shows blackness as a featureless grey up to this level."""
-BILLOWING = 0.9
+BILLOWING = 0.75
 """Smoke is less like itself than this from one check to the next; a cover or a blur stays put."""
 
 
@@ -80,10 +82,9 @@ class SightMonitor:
         level = LIGHT if self._sight.too_dark_for_smoke else DARK
         dark = rank(view.light, 0.75) < (DARK_NOISE if blank else level)
         fault = self._lens_fault(view, t, dark, blank, smoke_suspected)
-        if self._black.lasted(dark and blank, t) >= LONGEST_NIGHT_SECONDS:
+        if self._black.lasted(dark and (blank or self._stillness.repeats > 0), t) >= LONGEST_NIGHT_SECONDS:
             fault = "covered"
-        # A picture with nothing in it repeats itself, frozen or not.
-        if self._stillness.frozen(small, t) and not blank and not dark:
+        if self._stillness.frozen(small, t) and (rank(view.fine, 0.5) > GRAIN or not (blank or dark)):
             fault = fault or "frozen"
 
         if fault:
@@ -103,11 +104,10 @@ class SightMonitor:
             self._usual = UsualView(view, t)
         # With no usual view, a lit and blank one is a lens cap.
         change = self._usual.change(view, dark) if self._usual else "covered"
-        if change and smoke and not self._sight.fault and not blank and self._billows(view):
-            self._changed = _Spell()
-            return None
         lasted = self._changed.lasted(change is not None, t)
         moved_for = self._moved.lasted(change == "moved", t)
+        if change and smoke and not self._sight.fault and not blank and self._billows(view):
+            return None
         if change is None:
             if self._usual and self._previous:
                 self._usual.learn(view, t)
@@ -142,14 +142,14 @@ class _Stillness:
     def __init__(self) -> None:
         self._picture: Array | None = None
         self._since = 0.0
-        self._repeats = 0
+        self.repeats = 0
 
     def frozen(self, small: Array, t: float) -> bool:
         if self._picture is not None:
             change = per_cell(cv2.absdiff(small, self._picture).astype(np.float32))
             if (change > STILL).sum() <= FEW_CELLS:
-                self._repeats += 1
+                self.repeats += 1
                 # A slow webcam that is asked twice for one picture is not frozen.
-                return t - self._since >= FROZEN_SECONDS and self._repeats >= 2
-        self._picture, self._since, self._repeats = small, t, 0
+                return t - self._since >= FROZEN_SECONDS and self.repeats >= 2
+        self._picture, self._since, self.repeats = small, t, 0
         return False

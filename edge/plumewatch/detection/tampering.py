@@ -12,7 +12,7 @@ Change: TypeAlias = Literal["covered", "blurred", "moved", "relit"]
 
 MEMORY = 120.0
 """Seconds over which the usual view follows clouds, shadows and dusk."""
-FEW_CELLS = 6
+FEW_CELLS = 8
 """As many as a camera's own clock and name may take up."""
 
 COLLAPSED = 0.3
@@ -54,9 +54,12 @@ class UsualView:
     def change(self, view: View, dark: bool) -> Change | None:
         if self._contrast(view) < COLLAPSED:
             return self._collapse(view, dark)
+        in_place, anywhere = self._find(view)
+        if anywhere > max(1.4 * in_place, 0.4):
+            return "moved"
         if not dark and self._blurred(view):
             return "blurred"
-        if not self._moved(view):
+        if in_place > 0.3:
             return None
         brighter = (rank(view.light, 0.5) + 1) / (rank(self._view.light, 0.5) + 1)
         return "moved" if 1 / RELIT < brighter < RELIT else "relit"
@@ -90,12 +93,12 @@ class UsualView:
             return False
         return view.sharpness(cells) < min(SOFTISH, SOFTER * self._view.sharpness(cells))
 
-    def _moved(self, view: View) -> bool:
+    def _find(self, view: View) -> tuple[float, float]:
+        """How well the usual view is found in its place, and anywhere in the picture; 1 is as usual."""
         usual = self._likeness or 0.0
         if usual < STEADY or self._view.detailed.sum() <= FEW_CELLS:
-            return False
-        if likeness(view.edges, self._view.edges) > 0.7 * usual:
-            return False
+            return 1.0, 1.0
+        if (alike := likeness(view.edges, self._view.edges) / usual) > 0.7:
+            return alike, alike
         in_place, anywhere = shifted_likeness(view.edges, self._view.edges)
-        # Either the scene is found elsewhere in the picture, or it is not found at all.
-        return anywhere > max(1.4 * in_place, 0.4 * usual) or in_place < 0.3 * usual
+        return in_place / usual, anywhere / usual

@@ -15,10 +15,14 @@ DEFAULT_INTERVAL = 1.0
 # Seconds from 2001 to 2065, with a fraction or as milli-, micro- or nanoseconds.
 _UNIX = re.compile(r"(?<!\d)([12]\d{9})(?:\.(\d+)|((?:\d{3}){1,3}))?(?!\d)")
 _DATE = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_.T ]{0,3}| at )"
-    r"(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(?:[.,](\d+)|(\d{3}))?)?(?!\d)(?: ?([AP]M)\b)?",
-    re.IGNORECASE,
+    r"""(?<!\d) ((?:19|20)\d\d) [-_.]? (\d\d) [-_.]? (\d\d) (?: (?P<iso>T) | [-_.\ ]{0,3} | \ at\ )
+    (?P<hour>\d\d | \d(?=[.:h])) [-_.:h]? (?P<minute>\d\d)
+    (?: [-_.:m]? (?P<second>\d\d) (?P<fraction>[.,]\d+ | \d{3})? )? (?!\d)
+    (?(iso) (?: (?P<sign>[+-]) (?P<zone_hours>[01]\d) :? (?P<zone_minutes>00|30|45) (?!\d) )? )
+    (?: \ ? (?P<half>[AP]M) \b )?""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_DATE_AND_NUMBER = re.compile(r"\d{4}[-_.]?\d\d[-_.]?\d\d[-_. ](\d+)$")
 
 
 def natural_key(path: Path) -> tuple[list[str | int], str]:
@@ -38,18 +42,24 @@ def time_in_name(stem: str) -> float | None:
         return float(f"{unix[1]}.{unix[2] or unix[3] or 0}")
     if not (date := _DATE.search(stem)):
         return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in date.groups()[:6])
-    if date[9]:
-        hour = hour % 12 + 12 * (date[9].upper() == "PM")
+    year, month, day = map(int, date.group(1, 2, 3))
+    hour, minute, second = (int(part or 0) for part in date.group("hour", "minute", "second"))
+    if date["half"]:
+        hour = hour % 12 + 12 * (date["half"].upper() == "PM")
     try:
-        whole = datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
+        time = datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
     except ValueError:
         return None
-    return whole + float(f"0.{date[7] or date[8] or 0}")
+    if date["sign"]:
+        time -= int(f"{date['sign']}60") * (60 * int(date["zone_hours"]) + int(date["zone_minutes"]))
+    return time + float("0." + (date["fraction"] or "0").lstrip(".,"))
 
 
 def names_give_times(paths: list[Path]) -> bool:
-    """Whether most names hold a time, and not all the same one, as `20240612_1405_frame7` would."""
+    """Whether most names hold a time. `20240612_1405_frame7` and `20240612_0007` only seem to."""
+    numbers = sorted(int(match[1]) for path in paths if (match := _DATE_AND_NUMBER.search(path.stem)))
+    if numbers and numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(paths))):
+        return False
     times = [time for path in paths if (time := time_in_name(path.stem)) is not None]
     return 2 * len(times) > len(paths) and (len(set(times)) > 1 or len(paths) == 1)
 

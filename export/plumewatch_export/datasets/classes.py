@@ -16,14 +16,20 @@ DESCRIPTIONS = ("data.yaml", "data.yml", "dataset.yaml")
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
 _MAX_DESCRIPTION_BYTES = 1_000_000
 _KINDS: dict[str, Kind] = {"smoke": "smoke", "plume": "smoke", "fire": "fire", "flame": "fire"}
-# Words that leave the meaning alone. Any other, as in "no fire" or "fire extinguisher", changes it.
-_QUALIFIERS = {"black", "white", "grey", "gray", "dark", "light", "small", "large", "forest", "wildfire"}
+# Words that make a class something else, as in "no fire", "smoke-like" and "fire extinguisher".
+_OTHER_THINGS = {
+    *("no", "non", "not", "without", "fake", "false", "like"),
+    *("alarm", "detector", "engine", "exit", "extinguisher", "fighter", "hose", "hydrant", "sign", "truck"),
+}
 
 
 def kind_of(name: object) -> Kind | None:
     """The kind that a class name means, or None for another thing."""
-    words = [word for word in re.findall(r"[^\W\d_]+", str(name).casefold()) if word not in _QUALIFIERS]
-    return _KINDS.get(words[0].removesuffix("s")) if len(words) == 1 else None
+    words = {word.casefold().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", str(name))}
+    kinds = set() if words & _OTHER_THINGS else {_KINDS[word] for word in words & _KINDS.keys()}
+    if len(kinds) > 1:
+        raise ValueError(f"the class {name!r} is both smoke and fire; each needs a class of its own")
+    return next(iter(kinds), None)
 
 
 def by_kind(kinds: Iterable[Kind | None], found: Iterable[tuple[Kind | None, Box]]) -> dict[Kind, list[Box]]:
@@ -59,11 +65,13 @@ def read_classes(folder: Path) -> dict[int, Kind | None] | None:
         names = read_text(path).strip().splitlines()
     else:
         return None
-    numbered = names.items() if isinstance(names, dict) else enumerate(names)
+    numbered = list(names.items() if isinstance(names, dict) else enumerate(names))
     if not all(str(number).isdecimal() and isinstance(name, str | int) for number, name in numbered):
         raise BadInput(f"{path}: names must be a list of names, or map class numbers to names")
-    numbered = names.items() if isinstance(names, dict) else enumerate(names)
-    classes = {int(number): kind_of(name) for number, name in numbered}
+    try:
+        classes = {int(number): kind_of(name) for number, name in numbered}
+    except ValueError as error:
+        raise BadInput(f"{path}: {error}") from error
     if not any(classes.values()):
         raise BadInput(f"{path}: no class is named smoke, fire or flame")
     return classes

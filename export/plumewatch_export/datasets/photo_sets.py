@@ -55,7 +55,8 @@ class PhotoSet:
     def _declared_clear(self, kinds: list[Kind], named_by_user: bool) -> Iterable[Kind]:
         # Any trace of labels means that they went missing, not that there is nothing to label.
         folders = {path.name.casefold() for path in self.root.iterdir() if path.is_dir()}
-        if folders & {"labels", "annotations", *MASK_FOLDERS} or self._labels(".txt") or self._labels(".xml"):
+        files = {path.name for suffix in (".txt", ".xml", ".json", ".csv") for path in self._labels(suffix)}
+        if folders & {"labels", "annotations", *MASK_FOLDERS} or files - {"groups.csv"}:
             return ()
         if description := first_file(self.root, DESCRIPTIONS):
             return kinds if read_description(description).keys() == {"names"} else ()

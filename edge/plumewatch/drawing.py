@@ -79,7 +79,7 @@ def fit(frame: Frame, side: int) -> Frame:
 
 
 def _tint(picture: Frame, scores: Array, colour: tuple[int, int, int]) -> Frame:
-    weights = np.where(scores >= _FAINTEST_BLOCK, scores * _STRONGEST_TINT, 0).astype(np.float32)
+    weights: Array = np.where(scores >= _FAINTEST_BLOCK, scores * _STRONGEST_TINT, 0).astype(np.float32)
     if not weights.any():
         return picture
     size = picture.shape[1::-1]

@@ -21,6 +21,7 @@ class Row:
     line: int
     cells: dict[str, str]
     """By column name, in lower case with `_` between words. Cells are stripped."""
+    separator: str = ","
 
     def __getitem__(self, column: str) -> str:
         """The cell, or "" if it is empty or the table has no such column."""
@@ -39,9 +40,12 @@ class Row:
         text = self[column].replace("−", "-")
         if not text:
             return None
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-            whole, part = text.split(",")
-            raise self.error(f"{column} {text!r} is ambiguous: write {whole}{part} or {whole}.{part}")
+        # Spreadsheets use semicolons in the countries where a point parts thousands.
+        marks = ",." if self.separator == ";" else ","
+        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}", text):
+            raise self.error(
+                f"{column} {text!r} is ambiguous: write {text[:-4]}{text[-3:]} or, for a fraction, {text}0"
+            )
         try:
             value = float(text.replace(",", "."))
         except ValueError:
@@ -95,7 +99,9 @@ def read_table(path: Path, required: Collection[str]) -> list[Row]:
     for line, cells in _records(path, text, separator, strict=True):
         if line <= header_line or [_column_name(cell) for cell in cells] == names:
             continue
-        row = Row(path, line, {name: cell for name, cell in zip(names, cells, strict=False) if name})
+        row = Row(
+            path, line, {name: cell for name, cell in zip(names, cells, strict=False) if name}, separator
+        )
         if any(cells[len(names) :]):
             raise row.error(f"more cells than columns; put quotes around a cell that holds {separator!r}")
         rows.append(row)

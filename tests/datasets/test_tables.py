@@ -41,6 +41,7 @@ def test_a_spreadsheets_spelling_does_not_change_the_values(tmp_path, text):
         ("node,height_m\n\nbarn,2,5", "line 3: more cells"),
         ('node,height_m\n"barn,2\nshed,3', "line 2: not valid CSV"),
         ("node;height_m\nbarn;1,200", "line 2: height_m '1,200' is ambiguous"),
+        ("node;height_m\nbarn;1.200", "ambiguous"),
         ("node,height_m\nbarn,nan", "plain number"),
         ("node,height_m\nbarn,1".encode("utf-16"), "not UTF-8"),
     ],

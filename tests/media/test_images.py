@@ -67,6 +67,15 @@ def test_an_unreadable_picture_names_its_cause(tmp_path, name, content, cause):
         read_image(tmp_path / name)
 
 
+def test_libtiff_adds_no_line_of_its_own(tmp_path, capfd):
+    path = save_picture(tmp_path / "a.tif", compression="tiff_lzw")
+    data = path.read_bytes()
+    path.write_bytes(data[:500] + b"\xff" * 400 + data[900:])
+    with pytest.raises(BadInput, match="damaged"):
+        read_image(path)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 12000 12000 255 " + bytes(100))
     with pytest.raises(BadInput, match="megapixels"):

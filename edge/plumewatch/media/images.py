@@ -1,8 +1,9 @@
 """Photos, upright and as 8-bit BGR whatever the file holds."""
 
+import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import cv2
@@ -33,7 +34,8 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            yield image
+            with _muted_stderr() if image.format == "TIFF" else nullcontext():
+                yield image
     except Image.DecompressionBombError as error:
         raise BadInput(f"{path}: larger than {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
@@ -43,6 +45,19 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or f"damaged picture: {error}"
         raise BadInput(f"{path}: {cause}") from error
+
+
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    # libtiff prints its errors there itself, and Pillow has no switch for that.
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as sink:
+            os.dup2(sink.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def read_image(path: Path, detail: int | None = None) -> Frame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -121,7 +122,7 @@ class _Decoder:
         if (length := self._stated_length()) > self._end + max(0.5, 2 * self._clock.step):
             self.damage = f"cut short: only {self._clock.now:.1f} s of {length:.1f} s could be read"
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         try:
             # Every stream, since the stated length may be that of the sound.
             for packet in self._container.demux():
@@ -135,8 +136,9 @@ class _Decoder:
                     yield packet
         except (av.FFmpegError, IndexError):  # PyAV raises the latter when damage looks like a new stream.
             self._note_damage()
-        flush: av.Packet[av.VideoStream] = av.Packet()
-        flush.time_base = self._stream.time_base
+        flush = av.Packet()
+        if self._stream.time_base:
+            flush.time_base = self._stream.time_base  # The last frames take theirs from it.
         yield flush
 
     def _stated_length(self) -> float:

@@ -144,7 +144,7 @@ class PhotoSet:
         members = defaultdict(list)
         for image, number in zip(images, splits.near_duplicate_groups(images), strict=True):
             members[number].append(image.relative_to(self.root))
-        places = {}
+        places: dict[Path, tuple[str, str]] = {}
         for paths in members.values():
             first = paths[0].as_posix()
             stated = {splits.split_from_folders(path) for path in paths} - {None}

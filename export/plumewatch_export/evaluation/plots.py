@@ -15,7 +15,7 @@ from plumewatch_export.evaluation.still_scores import THRESHOLD, StillFigures
 
 
 def write_plots(results: Results, folder: Path) -> None:
-    figures = {}
+    figures: dict[str, Figure] = {}
     if results.clips:
         figures |= {"delays": _delays(results.clips), "false-alarms": _false_alarms(results.clips)}
     if any(kind.roc for kind in results.stills.values()):

@@ -1,0 +1,1 @@
+"""Signs models and adaptations, and rolls them out to nodes."""

@@ -23,7 +23,7 @@ def knn_laplacian(samples: Array, neighbours: int) -> Array:
     return laplacian
 
 
-def sparse_codes(unit: Array, tolerance: float = 1e-3) -> Array:
+def sparse_codes(unit: Array) -> Array:
     """Column i minimises ½‖xᵢ − Xα‖² + 0.05 ‖α‖₁ with αᵢ = 0, for samples of unit length."""
     count, dimensions = unit.shape
     gram = unit @ unit.T
@@ -45,8 +45,8 @@ def sparse_codes(unit: Array, tolerance: float = 1e-3) -> Array:
                 Xy=others,
                 copy_X=False,
                 check_input=False,
-                tol=tolerance,
-                max_iter=300,
+                tol=1e-6,  # Any looser, and the neighbourhoods depend on the samples' order.
+                max_iter=1000,
             )[1][:, 0]
             gram[index] = gram[:, index] = products
     return codes

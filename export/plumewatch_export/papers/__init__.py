@@ -1,0 +1,1 @@
+"""The five methods' published experiments, rerun beside their baselines. Every draw is seeded."""

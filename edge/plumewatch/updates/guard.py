@@ -43,20 +43,26 @@ class _Contest:
 
 
 class GuardedDetector:
-    """Stands in for `Detector`. `verdict` is told of each trial's end: the failure, or None if it passed."""
+    """Stands in for `Detector`.
+
+    `verdict` is told of each trial's end: the failure, or None if it passed. `doubt` is called when a model
+    that is not on trial raises an error.
+    """
 
     def __init__(
         self,
         assignment: Callable[[], Assignment],
         verdict: Callable[[Trial, str | None], None],
+        doubt: Callable[[], None],
         options: Options,
         open_alarms: Iterable[Event] = (),
     ) -> None:
         self.options = options
         self._assignment = assignment
         self._verdict = verdict
+        self._doubt = doubt
         self._contest: _Contest | None = None
-        first = assignment()
+        self._assigned = first = assignment()
         self._live = Detector(first.model, options, tuple(open_alarms))
         self._take(first)
 
@@ -86,16 +92,24 @@ class GuardedDetector:
         return self._live.skips(t)
 
     def update(self, frame: Frame, t: float) -> list[Event]:
-        if (assignment := self._assignment()).model is not self._assigned:
-            self._take(assignment)
+        before, now = self._assigned, self._assignment()
+        self._assigned = now
+        # A trial that another camera has passed goes on here until this one has a verdict too.
+        if now.model is not before.model or (now.trial and not before.trial):
+            self._take(now)
         options = self.options
         for detector in [self._live, *([self._contest.old] if self._contest else [])]:
             if detector.options is not options:
                 detector.options = options
-        return self._compare(self._contest, frame, t) if self._contest else self._live.update(frame, t)
+        if self._contest:
+            return self._compare(self._contest, frame, t)
+        try:
+            return self._live.update(frame, t)
+        except Exception:
+            self._doubt()
+            raise
 
     def _take(self, assignment: Assignment) -> None:
-        self._assigned = assignment.model
         self._settle_on(assignment.model)
         if trial := assignment.trial:
             old = self._live.copy()

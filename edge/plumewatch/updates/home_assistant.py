@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from plumewatch.topics import NodeTopics
 from plumewatch.updates.messages import Status
 from plumewatch.updates.topics import BASE, UpdateTopics
 
@@ -14,7 +15,8 @@ def component(node: str) -> dict[str, Any]:
     topics = UpdateTopics(node)
     return {
         "platform": "update",
-        "unique_id": f"plumewatch_{node}_model",
+        "unique_id": f"plumewatch/{node}/model",
+        "availability": [{"topic": NodeTopics(node).availability}],
         "name": "Model",
         "entity_category": "config",
         "state_topic": topics.entity_state,

@@ -85,6 +85,11 @@ class Inventory:
             self._commit({name: self.slot(name).install()}, unfinished_runs=1)
             self._reconcile()
 
+    def reopen_probation(self, camera: str) -> None:
+        if not self._on_probation():
+            self._ledger = self._ledger.model_copy(update={"unfinished_runs": 1})
+        self.change({name: self.slot(name).doubt() for name in (BASE, slot_of(camera))})
+
     def change(self, slots: Mapping[str, Slot]) -> None:
         """For changes that must hold even on a card that cannot be written."""
         self._force(slots)

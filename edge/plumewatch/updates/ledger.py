@@ -53,6 +53,9 @@ class Slot(Record):
     def confirm(self, release: str) -> "Slot":
         return self._with(probation=False) if is_release(self.current, release) else self
 
+    def doubt(self) -> "Slot":
+        return self._with(probation=True) if self.current else self
+
     def refuse(self, report: Report) -> "Slot":
         return self._with(setback=report)
 

@@ -4,6 +4,7 @@
 - Under cover, an alarm that only the old model holds is reported too, and one fire is still one alarm.
 """
 
+import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -71,8 +72,8 @@ class Probation:
                 self._muted.remove(alarm.id)
                 events.append(replace(alarm, event="started", t=t))
         for alarm in self._missed(new, old):
-            # The two detectors began as copies, so the old one's id may be one that the new one has used.
-            self._covered[alarm.id] = replace(alarm, event="started", id=f"{alarm.id}-{self._frames}", t=t)
+            # The two detectors began as copies, so the old one's id may be one that was reported as ended.
+            self._covered[alarm.id] = replace(alarm, event="started", id=uuid.uuid4().hex, t=t)
             events.append(self._covered[alarm.id])
         return events
 

@@ -76,7 +76,12 @@ class Updater:
         def verdict(trial: Trial, failure: str | None) -> None:
             self._post((camera, "verdict"), partial(self._take_verdict, camera, trial, failure))
 
-        return GuardedDetector(lambda: self._inventory.assignments[camera], verdict, options, open_alarms)
+        def doubt() -> None:
+            self._post((camera, "doubt"), partial(self._inventory.reopen_probation, camera))
+
+        return GuardedDetector(
+            lambda: self._inventory.assignments[camera], verdict, doubt, options, open_alarms
+        )
 
     def versions(self) -> dict[str, Any]:
         running = {name: slot.running for name, slot in self._inventory.statuses.items() if slot.running}

@@ -91,14 +91,14 @@ def sign(bundle: bytes, key: Ed25519PrivateKey, sequence: int) -> Release:
     if bundle.startswith(MAGIC):
         raise BadInput("it is signed already; give the bundle that it was made from")
     content = Bundle.from_bytes(bundle)
-    if content.network:
+    if content.manifest.get("purpose") != "adaptation":
         from plumewatch.model import Model  # Brings onnxruntime, which publishing does not need.
 
         Model.from_bytes(bundle).self_test()
         return seal_unchecked(bundle, key, sequence)
     target = {name: content.manifest.get(name) for name in ("node", "camera", "base")}
     if not all(isinstance(value, str) for value in target.values()):
-        raise BadInput("it has no network, and does not name the node, camera and base of an adaptation")
+        raise BadInput("an adaptation must name its node, camera and base model")
     check_name(str(target["node"]))
     check_name(str(target["camera"]))
     return seal_unchecked(bundle, key, sequence, **target)

@@ -16,7 +16,7 @@ from plumewatch.cameras.source import Source, parse_source
 from plumewatch.detection.options import DEFAULT_REACH
 from plumewatch.media.shots import Skips, never
 
-__all__ = ["Camera", "Shot", "Source", "open_camera", "parse_source"]
+__all__ = ["Camera", "Shot", "Source", "Wanted", "open_camera", "parse_source"]
 
 
 def open_camera(

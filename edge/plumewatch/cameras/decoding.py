@@ -42,8 +42,12 @@ class LazyDecoder:
         self._waiting_bytes = 0
         self._needs_key = True
         self._owed = False
-        # A camera with gradual refresh marks frames as key that cannot be decoded alone.
-        self._keys_stand_alone = False
+        self._whole_keys = 0
+
+    @property
+    def _keys_stand_alone(self) -> bool:
+        # After one whole picture, a camera with gradual refresh marks frames as key that need earlier ones.
+        return self._whole_keys >= 2
 
     def feed(self, packet: "av.Packet[Any]", t: float, hurry: bool = False) -> av.VideoFrame | None:
         """Take the next packet, and return a frame if it is time for one."""
@@ -74,7 +78,7 @@ class LazyDecoder:
             with suppress(av.InvalidDataError):
                 for frame in self._codec.decode(packet):
                     if frame.key_frame:
-                        self._keys_stand_alone = frame.pict_type == PictureType.I
+                        self._whole_keys = self._whole_keys + 1 if frame.pict_type == PictureType.I else 0
                     newest = None if frame.is_corrupt else frame
         self._waiting, self._waiting_bytes = [], 0
         return newest
@@ -89,13 +93,17 @@ def decode_live(container: InputContainer, wanted: Wanted, stamped: bool) -> Fee
     codec.options = decoder_options(codec.name, codec.width, codec.height, wanted.reach)
     decoder = LazyDecoder(codec, wanted.period)
     scaler = VideoReformatter()
+    width = 0
     for packet, clock in _timed(container.demux(stream), float(stream.time_base or 0) if stamped else 0):
         if clock.lag > MAX_LAG:
             raise Unreachable(
                 f"the stream fell {MAX_LAG:.0f} s behind: the link or this machine is too slow for it"
             )
         frame = decoder.feed(packet, clock.t, hurry=clock.lag > CATCH_UP_LAG)
-        yield None if frame is None else partial(to_bgr, frame, scaler, wanted.reach)
+        if frame and frame.width < width and codec.name == "mjpeg":
+            raise Unreachable("the picture changed size")  # The decoder's shrinking is set as it opens.
+        width = frame.width if frame else width
+        yield partial(to_bgr, frame, scaler, wanted.reach) if frame else None
 
 
 def _timed(

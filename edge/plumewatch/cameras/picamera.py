@@ -17,12 +17,15 @@ from plumewatch.media.shots import shrink_factor
 FRAME_MICROSECONDS = 125_000
 """Slower than video, to save CPU and allow long exposures at night; a whole fraction of the period."""
 MANUAL_FOCUS = 0
+FORMAT = "RGB888"  # picamera2's name for blue, green, red.
 
 
 def picamera_feed(source: Source, wanted: Wanted) -> Feed:
     camera = _open(int(source.place))
     try:
         camera.configure(_configuration(camera, wanted))
+        if camera.camera_config["main"]["format"] != FORMAT:  # libcamera swaps a format without a word.
+            raise PlumewatchError("this is not a Raspberry Pi camera module; for a webcam use the source usb")
         camera.start()
         frame = camera.capture_array("main", wait=READ_TIMEOUT)
         # Only now: exposure settles in a number of frames, so the first would come late at this rate.
@@ -79,10 +82,7 @@ def _configuration(camera: Any, wanted: Wanted) -> Any:
         # Autofocus hunts in smoke and at night. The lens's default is its hyperfocal distance.
         controls = {"AfMode": MANUAL_FOCUS, "LensPosition": camera.camera_controls["LensPosition"][2] or 0.0}
     return camera.create_video_configuration(
-        main={
-            "size": (width // factor, height // factor),
-            "format": "RGB888",
-        },  # Its name for blue, green, red.
+        main={"size": (width // factor, height // factor), "format": FORMAT},
         sensor={"output_size": (width // binning, height // binning)},
         raw=None,
         buffer_count=3,

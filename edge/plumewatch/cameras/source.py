@@ -53,6 +53,8 @@ def parse_source(text: str) -> Source:
         if local["kind"].lower() == "usb":
             return Source("usb", f"/dev/video{number}")
         return Source("picamera", str(number))
+    if re.fullmatch("[0-9]{1,3}", text) and not _exists(text):
+        return Source("usb", f"/dev/video{int(text)}")
     if text.startswith(("/dev/video", "/dev/v4l/")):
         return Source("usb", text)
     if address := _ADDRESS.fullmatch(text):

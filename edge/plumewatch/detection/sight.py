@@ -25,6 +25,8 @@ LONGEST_NIGHT_SECONDS = 24 * 3600.0
 
 STILL = 0.12
 """Mean change of a cell, in grey levels. Sensor noise through H.264 gives 0.4 or more."""
+MOTION = 1.5
+"""More change than an encoder adds. A running clock makes it code some frozen cells anew."""
 GRAIN = 0.08
 """Fine contrast in a dark picture that shows it has noise. Flat black repeats itself, frozen or not."""
 DARK, LIGHT = 20.0, 28.0
@@ -43,11 +45,15 @@ class Sight:
 
 
 def focus(luma: Array) -> float:
-    """From 0 to 100, higher when sharper, and little changed by the light. Compare it on one view only."""
-    picture = cv2.GaussianBlur(luma.astype(np.float32), (3, 3), 0)  # Noise is not detail.
-    softer = cv2.GaussianBlur(picture, (0, 0), 1.5)
-    edges, soft_edges = (cv2.norm(cv2.Laplacian(p, -1, ksize=3)) for p in (picture, softer))
-    return round(100 * max(0.0, 1 - soft_edges / edges), 1) if edges > 1 else 0.0
+    """Near 0 when blurred, 25 to 50 when sharp, and little changed by the light. Compare it on one view only."""
+    picture = luma.astype(np.float32)
+    slopes, softened = (
+        np.stack([cv2.Sobel(p, -1, 1, 0), cv2.Sobel(p, -1, 0, 1)])
+        for p in (picture, cv2.GaussianBlur(picture, (0, 0), 2))
+    )
+    # How much a further blur flattens the edges. Weighing by the softened slopes leaves noise out.
+    before, after = float(np.vdot(slopes, softened)), float(np.vdot(softened, softened))
+    return round(100 * max(0.0, 1 - after / before), 1) if before > 1 else 0.0
 
 
 class SightMonitor:
@@ -137,7 +143,10 @@ class _Spell:
 
 
 class _Stillness:
-    """Notices a picture in which nothing changes, not even the noise, outside a clock's few cells."""
+    """Notices a picture in which nothing changes, not even the noise, outside a clock's few cells.
+
+    Cells that are flat white or black never change, so they are not counted as evidence.
+    """
 
     def __init__(self) -> None:
         self._picture: Array | None = None
@@ -147,7 +156,9 @@ class _Stillness:
     def frozen(self, small: Array, t: float) -> bool:
         if self._picture is not None:
             change = per_cell(cv2.absdiff(small, self._picture).astype(np.float32))
-            if (change > STILL).sum() <= FEW_CELLS:
+            content = per_cell(cv2.absdiff(small, cv2.blur(small, (3, 3))).astype(np.float32)) > 0
+            stirred = (change > STILL).sum() > max(FEW_CELLS, content.sum() / 2)
+            if not stirred and (change > MOTION).sum() <= FEW_CELLS:
                 self.repeats += 1
                 # A slow webcam that is asked twice for one picture is not frozen.
                 return t - self._since >= FROZEN_SECONDS and self.repeats >= 2

@@ -34,7 +34,7 @@ class Broker:
 
     @classmethod
     def parse(cls, url: str) -> "Broker":
-        """Read `mqtt[s]://[USER[:PASSWORD]@]HOST[:PORT][?ca_file=F&cert_file=F&key_file=F]`, or a bare host."""
+        """Read `[mqtt[s]://][USER[:PASSWORD]@]HOST[:PORT][?ca_file=F&cert_file=F&key_file=F]`."""
         url = url.strip()
         try:
             parts = urlsplit(url if "://" in url else f"mqtt://{url}")

@@ -5,64 +5,28 @@ hangs up on would then block all others for ever. `plumewatch.link.Link` makes a
 """
 
 import logging
-import ssl
 import threading
-import time
-from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
-from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.enums import MQTTProtocolVersion
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from plumewatch.broker import Broker
 from plumewatch.errors import PlumewatchError, Unreachable
+from plumewatch.handshake import Message, Refused, Session, negotiate
+
+__all__ = ["Connection", "Message", "Refused", "Session", "TooLarge", "failed"]
 
 log = logging.getLogger(__name__)
 
-KEEPALIVE = 60
-SESSION_EXPIRY = 30 * 86400
-_V5, _V311 = MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311
 _PACKET_OVERHEAD = 10
 
 
-class Refused(PlumewatchError):
-    """The broker answered, and said no."""
-
-
 class TooLarge(Refused):
-    """The message is above the size that the broker announced."""
-
-
-class _OtherVersion(Unreachable):
-    """The broker said that it does not speak this version."""
-
-
-class _HungUp(Unreachable):
-    """The connection closed before the broker answered."""
-
-
-class Message(NamedTuple):
-    topic: str
-    payload: bytes
-    retained: bool = False
-
-
-@dataclass(frozen=True)
-class Session:
-    """What a client asks of the broker."""
-
-    client_id: str = ""
-    subscribe: Sequence[str] = ()
-    on_message: Callable[[Message], None] = lambda message: None
-    """Called on the network thread."""
-    will: Message | None = None
-    persistent: bool = False
-    """Whether the broker keeps messages for `client_id` while it is away."""
+    """The message is above the size that the broker takes."""
 
 
 class Connection:
@@ -74,9 +38,9 @@ class Connection:
         self._session = session or Session()
         self._lock = threading.Lock()
         self._answers: dict[int, Future[None]] = {}
-        self._max_packet = float("inf")
-        self._keeps_retained = True
-        self._client = self._negotiate(timeout)
+        self._client, terms = negotiate(broker, self._session, timeout)
+        self._max_packet = getattr(terms, "MaximumPacketSize", float("inf"))
+        self._keeps_retained = bool(getattr(terms, "RetainAvailable", True))
         self._client.on_publish = self._on_publish
         self._client.on_message = self._on_message
         self._client.on_disconnect = lambda *_: self._on_lost()
@@ -86,7 +50,7 @@ class Connection:
 
     @property
     def protocol(self) -> str:
-        return "5" if self._client.protocol == _V5 else "3.1.1"
+        return "5" if self._client.protocol == MQTTProtocolVersion.MQTTv5 else "3.1.1"
 
     def publish(self, topic: str, payload: bytes | str, *, retain: bool = False) -> Future[None]:
         """Send at QoS 1. The future succeeds on acceptance, or fails with `Refused` or `Unreachable`."""
@@ -130,62 +94,6 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _negotiate(self, timeout: float) -> Client:
-        # Some old brokers just hang up on MQTT 5, but so does a bad link, and 3.1.1 hides refusals.
-        for _ in range(2):
-            try:
-                return self._connect(_V5, timeout)
-            except _OtherVersion:
-                break
-            except _HungUp:
-                continue
-        return self._connect(_V311, timeout)
-
-    def _connect(self, version: MQTTProtocolVersion, timeout: float) -> Client:
-        broker, session = self.broker, self._session
-        client = Client(
-            CallbackAPIVersion.VERSION2,
-            session.client_id,
-            clean_session=None if version == _V5 else not session.persistent,
-            protocol=version,
-            reconnect_on_failure=False,
-        )
-        client.connect_timeout = timeout
-        if context := broker.tls_context():
-            client.tls_set_context(context)
-        if broker.username:
-            client.username_pw_set(broker.username, broker.password)
-        if session.will:
-            client.will_set(session.will.topic, session.will.payload, 1, session.will.retained)
-        verdicts: list[tuple[ReasonCode, Properties | None]] = []
-        client.on_connect = lambda _client, _data, _flags, *verdict: verdicts.append(verdict)
-        try:
-            if version == _V5 and session.persistent:
-                lasting = Properties(PacketTypes.CONNECT)
-                lasting.SessionExpiryInterval = SESSION_EXPIRY
-                client.connect(broker.host, broker.port, KEEPALIVE, clean_start=False, properties=lasting)
-            else:
-                client.connect(broker.host, broker.port, KEEPALIVE)
-        except ssl.SSLCertVerificationError as error:
-            raise Refused(f"{broker}: its certificate is not trusted: {error.verify_message}") from error
-        except OSError as error:
-            raise Unreachable(f"{broker}: {error.strerror or error}") from error
-        deadline = time.monotonic() + timeout
-        while not verdicts and client.loop(0.5) == 0:
-            if time.monotonic() > deadline:
-                client.disconnect()
-                raise Unreachable(f"{broker}: no answer in {timeout:g} s")
-        if not verdicts:
-            raise _HungUp(f"{broker} hung up; check the port, mqtt:// or mqtts://, and client certificates")
-        reason, limits = verdicts[0]
-        if reason == "Unsupported protocol version":
-            raise _OtherVersion(f"{broker} speaks neither MQTT 5 nor 3.1.1")
-        if reason.is_failure:
-            raise Refused(f"{broker} refused the connection: {reason}")
-        self._max_packet = getattr(limits, "MaximumPacketSize", self._max_packet)
-        self._keeps_retained = bool(getattr(limits, "RetainAvailable", True))
-        return client
-
     def _answer(self, mid: int) -> Future[None]:
         """The future that sender and acknowledgement share, whichever of them comes first."""
         with self._lock:
@@ -199,7 +107,7 @@ class Connection:
 
     def _on_message(self, _client: Client, _data: None, message: MQTTMessage) -> None:
         try:
-            self._session.on_message(Message(message.topic, message.payload, bool(message.retain)))
+            self._session.on_message(Message(message.topic, bytes(message.payload), bool(message.retain)))
         except Exception:  # It would end the network thread, and the client would still look connected.
             log.exception("A message could not be handled")
 

@@ -41,13 +41,15 @@ FilePath: TypeAlias = Annotated[Path, AfterValidator(_beside_settings)]
 
 
 class BrokerSettings(Checked):
-    url: str = Field("mqtt://localhost", repr=False, description="mqtt://HOST[:PORT], or mqtts:// for TLS")
+    url: str = Field(
+        default="mqtt://localhost", repr=False, description="mqtt://HOST[:PORT], or mqtts:// for TLS"
+    )
     username: str | None = None
-    password: str | None = Field(None, repr=False)
-    password_file: FilePath | None = Field(None, description="A file that holds only the password")
-    ca_file: FilePath | None = Field(None, description="Trusted in place of the system's roots")
-    cert_file: FilePath | None = Field(None, description="The node's client certificate")
-    key_file: FilePath | None = Field(None, description="Its key, unencrypted")
+    password: str | None = Field(default=None, repr=False)
+    password_file: FilePath | None = Field(default=None, description="A file that holds only the password")
+    ca_file: FilePath | None = Field(default=None, description="Trusted in place of the system's roots")
+    cert_file: FilePath | None = Field(default=None, description="The node's client certificate")
+    key_file: FilePath | None = Field(default=None, description="Its key, unencrypted")
 
     @field_validator("url")
     @classmethod
@@ -67,15 +69,21 @@ class CameraSettings(Checked):
     name: Name = DEFAULT_CAMERA
     source: str = Field(min_length=1, repr=False, description="A camera, stream address, video or folder")
     interval: float | None = Field(
-        None, ge=0.5, le=3600, description="Seconds between a slow source's frames"
+        default=None, ge=0.5, le=3600, description="Seconds between a slow source's frames"
     )
-    sensitivity: Fraction = Field(DEFAULT_SENSITIVITY, description="0: fewest false alarms; 1: earliest")
-    reach: int = Field(DEFAULT_REACH, ge=DEFAULT_REACH, le=MAX_REACH, description="Distant pass's width")
-    ignore: dict[Kind, Polygons] = Field({}, description="Places where a kind starts no alarm")
-    latitude: float | None = Field(None, ge=-90, le=90)
-    longitude: float | None = Field(None, ge=-180, le=180)
-    heading: float | None = Field(None, ge=0, le=360, description="Of the picture's centre, from true north")
-    field_of_view: float | None = Field(None, gt=0, lt=180, description="Degrees across the picture")
+    sensitivity: Fraction = Field(
+        default=DEFAULT_SENSITIVITY, description="0: fewest false alarms; 1: earliest"
+    )
+    reach: int = Field(
+        default=DEFAULT_REACH, ge=DEFAULT_REACH, le=MAX_REACH, description="Distant pass's width"
+    )
+    ignore: dict[Kind, Polygons] = Field(default={}, description="Places where a kind starts no alarm")
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    heading: float | None = Field(
+        default=None, ge=0, le=360, description="Of the picture's centre, from true north"
+    )
+    field_of_view: float | None = Field(default=None, gt=0, lt=180, description="Degrees across the picture")
 
     @field_validator("name")
     @classmethod
@@ -103,14 +111,14 @@ class CameraSettings(Checked):
 
 
 class Limits(Checked):
-    disk_mb: float = Field(64, ge=1, le=1024, description="For unsent alarms and alarms' pictures")
-    daily_data_mb: float = Field(50, ge=0, description="Past this, pictures are not sent; alarms are")
+    disk_mb: float = Field(default=64, ge=1, le=1024, description="For unsent alarms and alarms' pictures")
+    daily_data_mb: float = Field(default=50, ge=0, description="Past this, pictures are not sent; alarms are")
 
 
 class RecoverySettings(Checked):
-    command: list[str] = Field([], description="Run, without a shell, when the link stays down")
-    after_minutes: float = Field(10, ge=1, description="Time without a link before the first run")
-    every_minutes: float = Field(60, ge=5, description="Time between runs")
+    command: list[str] = Field(default=[], description="Run, without a shell, when the link stays down")
+    after_minutes: float = Field(default=10, ge=1, description="Time without a link before the first run")
+    every_minutes: float = Field(default=60, ge=5, description="Time between runs")
 
 
 class HomeAssistantSettings(Checked):
@@ -123,16 +131,25 @@ def _host_name() -> str:
 
 
 class Settings(Checked):
-    version: int = Field(VERSION, ge=1, description="The format of this file")
+    version: int = Field(default=VERSION, ge=1, description="The format of this file")
     node: Name = Field(default_factory=_host_name, description="Unique on the broker; the host's by default")
     state_dir: FilePath | None = None
-    model: FilePath | None = Field(None, description="A bundle to run in place of the shipped one")
-    trust: list[str] = Field([], description="Public keys, or their files, that may sign model updates")
+    model: FilePath | None = Field(default=None, description="A bundle to run in place of the shipped one")
+    trust: list[str] = Field(
+        default=[], description="Public keys, or their files, that may sign model updates"
+    )
     broker: BrokerSettings = Field(default_factory=BrokerSettings)
     cameras: list[CameraSettings] = Field(min_length=1, max_length=MAX_CAMERAS)
-    limits: Limits = Field(default_factory=Limits.model_construct)
-    recovery: RecoverySettings = Field(default_factory=RecoverySettings.model_construct)
-    home_assistant: HomeAssistantSettings = Field(default_factory=HomeAssistantSettings.model_construct)
+    limits: Limits = Field(default_factory=Limits)
+    recovery: RecoverySettings = Field(default_factory=RecoverySettings)
+    home_assistant: HomeAssistantSettings = Field(default_factory=HomeAssistantSettings)
+
+    @field_validator("cameras", mode="before")
+    @classmethod
+    def _listed(cls, cameras: object) -> object:
+        if isinstance(cameras, dict):
+            raise ValueError("start each camera with [[cameras]], in double brackets")
+        return cameras
 
     @field_validator("cameras")
     @classmethod

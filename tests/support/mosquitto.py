@@ -26,7 +26,7 @@ from plumewatch.broker import Broker
 from plumewatch.connection import Session
 from plumewatch.link import Link
 
-PATIENCE = 90
+PATIENCE = float(os.environ.get("PLUMEWATCH_TEST_PATIENCE", "90"))
 
 
 def free_port():

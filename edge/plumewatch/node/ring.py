@@ -1,0 +1,50 @@
+"""A camera's recent past, in memory."""
+
+from collections import deque
+from typing import NamedTuple
+
+from plumewatch.arrays import Frame
+from plumewatch.detection.options import DEFAULT_REACH
+from plumewatch.drawing import MAX_SNAPSHOT_BYTES, fit, snapshot
+from plumewatch.node.pictures import MAX_LABEL_BYTES
+
+MAX_JPEG_BYTES = MAX_SNAPSHOT_BYTES - MAX_LABEL_BYTES
+SPARSE_PERIOD, SPARSE_FRAMES = 60.0, 60
+RECENT_PERIOD, RECENT_FRAMES = 2.0, 4
+LEAD_UP_MINUTES = (8, 4, 2, 1)
+"""A distant plume shows against frames from minutes before; a flame against those from seconds before."""
+_SLACK = 0.9  # Frames come a little early or late.
+
+
+class Past(NamedTuple):
+    t: float
+    jpeg: bytes
+
+
+def encode(frame: Frame) -> bytes:
+    return snapshot(fit(frame, DEFAULT_REACH), max_bytes=MAX_JPEG_BYTES)
+
+
+class Ring:
+    """The camera's thread adds; any thread may read `sparse`."""
+
+    def __init__(self) -> None:
+        self.sparse: tuple[Past, ...] = ()
+        # Not encoded until an alarm needs them: most never are.
+        self._recent: deque[tuple[float, Frame]] = deque(maxlen=RECENT_FRAMES)
+
+    def add(self, frame: Frame, t: float) -> None:
+        if not self._recent or t - self._recent[-1][0] >= RECENT_PERIOD * _SLACK:
+            self._recent.append((t, fit(frame, DEFAULT_REACH)))
+        if not self.sparse or t - self.sparse[-1].t >= SPARSE_PERIOD - RECENT_PERIOD / 8:
+            self.sparse = (*self.sparse, Past(t, encode(frame)))[-SPARSE_FRAMES:]
+
+    def lead_up(self, frame: Frame, t: float) -> list[Past]:
+        """Frames from before this one, oldest first, and then this one."""
+        chosen = {self.sparse[-back].t: self.sparse[-back].jpeg for back in self._minutes_back()}
+        for then, earlier in (*self._recent, (t, frame)):
+            chosen[then] = chosen.get(then) or encode(earlier)
+        return [Past(then, chosen[then]) for then in sorted(chosen)]
+
+    def _minutes_back(self) -> list[int]:
+        return [min(back, len(self.sparse)) for back in LEAD_UP_MINUTES if self.sparse]

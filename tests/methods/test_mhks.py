@@ -73,18 +73,22 @@ def test_the_half_step_does_not_stray_from_the_quadratic_programme():
 
 def test_semi_mhks_does_not_minimise_some_other_objective():
     matrices, y = blocks(120)
-    model = SemiMhks(c=2, unlabelled_weight=0.5, tolerance=1e-9).fit(matrices[:40], y[:40], matrices[40:])
+    model = SemiMhks(c=2, unlabelled_weight=0.5, tolerance=1e-9)
+    model.fit(matrices[:40], y[:40], matrices[40:], sample_weight=2 + y[:40])
     u, v, _ = model.rule_
     found = scores(model.rule_, matrices)
     guessed = np.where(found[40:] > np.median(found[40:]), 1, -1)
-    loss = hinge(y[:40] * found[:40]).sum() + 0.5 * 40 * hinge(guessed * found[40:]).mean()
+    loss = (2 + y[:40]) @ hinge(y[:40] * found[:40]) + 0.5 * 40 / 80 * (2 + guessed) @ hinge(
+        guessed * found[40:]
+    )
     assert model.objective_[-1] == pytest.approx((u @ u + v @ v) / 2 + 2 * loss, rel=1e-5)
 
 
 @given(st.integers(0, 2**32), st.floats(0, 1))
 def test_no_half_step_raises_the_objective(seed, gap):
     matrices, y = blocks(60, seed, gap)
-    for model in (Mhks().fit(matrices, y), SemiMhks().fit(matrices[:20], y[:20], matrices[20:])):
+    semi = SemiMhks().fit(matrices[:20], y[:20], matrices[20:], sample_weight=2 + y[:20])
+    for model in (Mhks().fit(matrices, y), semi):
         assert len(model.objective_) >= 2
         assert np.diff(model.objective_).max() <= 1e-9
 

@@ -37,9 +37,8 @@ def reconstruction(samples, again):
         codes = lasso.fit(unit[others].T, unit[i]).coef_
         if again:
             others = others[codes > 1e-4]
-            w[others, i] = np.linalg.lstsq(samples[others].T, samples[i], rcond=None)[0]
-        else:
-            w[others, i] = codes * lengths[i] / lengths[others]
+            codes = lasso.fit(unit[others].T, unit[i]).coef_
+        w[others, i] = codes * lengths[i] / lengths[others]
     return samples.T @ (np.eye(count) - w) @ (np.eye(count) - w).T @ samples
 
 

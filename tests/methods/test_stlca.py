@@ -44,7 +44,7 @@ def test_the_vote_does_not_stray_from_the_two_level_search():
     votes = []
     for query, margin in zip(queries, margins, strict=True):
         seven = labels[np.argsort(((stored - query) ** 2).sum(axis=1))[:7]]
-        votes.append(np.mean(sorted(seven, key=lambda label, side=np.sign(margin): abs(side - label))[:3]))
+        votes.append(seven[np.argsort(np.abs(np.sign(margin) - seven))[:3]].mean())
 
     verdict = rule.decide(queries * 2 + 1)
     np.testing.assert_allclose(verdict.margin, margins, atol=1e-5)

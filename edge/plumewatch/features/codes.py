@@ -38,7 +38,8 @@ def lbp_histograms(maps: Array) -> Array:
     codes = (_BITS @ bits.astype(np.float32)).reshape(maps.shape)[:, :-2, :-2].astype(np.intp)
     codes += 256 * np.arange(channels).reshape(-1, 1, 1)
     counts = np.bincount(codes.reshape(-1), minlength=256 * channels)
-    return counts.reshape(channels, 256) / ((height - 2) * (width - 2))
+    shares: Array = counts.reshape(channels, 256) / ((height - 2) * (width - 2))
+    return shares
 
 
 @cache

@@ -6,7 +6,7 @@ the detail across, down and diagonally. Each band gives log(1 + ·) of its mean 
 square and its kurtosis about zero.
 """
 
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -40,13 +40,14 @@ def _trimmed(grey: Array) -> Array:
     return grey[:height, :width].astype(np.float32, order="C")
 
 
-@cache
+@lru_cache(maxsize=16)
 def _haar(size: int) -> Array:
     pairs = np.eye(size // 2)
-    return (np.vstack([np.kron(pairs, [1, 1]), np.kron(pairs, [1, -1])]) / np.sqrt(2)).astype(np.float32)
+    step: Array = np.vstack([np.kron(pairs, [1, 1]), np.kron(pairs, [1, -1])]) / np.sqrt(2)
+    return step.astype(np.float32)
 
 
-@cache
+@lru_cache(maxsize=16)
 def _band_averages(height: int, width: int) -> Array:
     """Coefficients × bands: multiplying by it takes each band's mean."""
     band = np.zeros((height, width), np.intp)

@@ -25,39 +25,42 @@ def knn_laplacian(samples: Array, neighbours: int) -> Array:
 
 def sparse_codes(unit: Array) -> Array:
     """Column i minimises ½‖xᵢ − Xα‖² + 0.05 ‖α‖₁ with αᵢ = 0, for samples of unit length."""
-    count, dimensions = unit.shape
     gram = unit @ unit.T
-    codes = np.zeros((count, count))
-    with warnings.catch_warnings():
-        # Near-copies of a sample trade weight for ever; any split between them serves.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        for index, sample in enumerate(unit):
-            # Blanking the sample's row and column leaves it out without copying the Gram matrix.
-            products = gram[index].copy()
-            gram[index] = gram[:, index] = 0
-            others = products.copy()
-            others[index] = 0
-            codes[:, index] = lasso_path(
-                unit.T,
-                sample,
-                alphas=[LASSO_WEIGHT / dimensions],
-                precompute=gram,
-                Xy=others,
-                copy_X=False,
-                check_input=False,
-                tol=1e-6,  # Any looser, and the neighbourhoods depend on the samples' order.
-                max_iter=1000,
-            )[1][:, 0]
-            gram[index] = gram[:, index] = products
+    codes = np.zeros_like(gram)
+    for index, sample in enumerate(unit):
+        # Blanking the sample's row and column leaves it out without copying the Gram matrix.
+        products = gram[index].copy()
+        gram[index] = gram[:, index] = 0
+        others = products.copy()
+        others[index] = 0
+        codes[:, index] = _lasso(unit, sample, gram, others)
+        gram[index] = gram[:, index] = products
     return codes
 
 
 def neighbourhood_codes(unit: Array, codes: Array) -> Array:
-    """Each sample again, by least squares from those whose coefficient exceeds the radius."""
+    """The same problem again, over only the samples whose coefficient exceeds the radius."""
     again = np.zeros_like(codes)
     for index, sample in enumerate(unit):
         near = np.flatnonzero(codes[:, index] > NEIGHBOURHOOD_RADIUS)
-        # The ridge shares weight between copies instead of letting it grow without bound.
-        gram = unit[near] @ unit[near].T + 1e-6 * np.eye(len(near))
-        again[near, index] = np.linalg.solve(gram, unit[near] @ sample)
+        if len(near):
+            atoms = unit[near]
+            again[near, index] = _lasso(atoms, sample, atoms @ atoms.T, atoms @ sample)
     return again
+
+
+def _lasso(atoms: Array, sample: Array, gram: Array, products: Array) -> Array:
+    # Near-copies of a sample trade weight for ever; any split between them serves.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        path: Array = lasso_path(
+            atoms.T,
+            sample,
+            alphas=[LASSO_WEIGHT / len(sample)],
+            precompute=gram,
+            Xy=products,
+            copy_X=False,
+            check_input=False,
+            tol=1e-6,  # Any looser, and the neighbourhoods depend on the samples' order.
+            max_iter=1000,
+        )[1]
+    return path[:, 0]

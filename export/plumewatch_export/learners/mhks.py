@@ -95,13 +95,15 @@ class Mhks(_MatrixClassifier):
 
 
 class SemiMhks(_MatrixClassifier):
-    """Minimises ½(‖u‖² + ‖v‖²) + c Σ wᵢ hinge(yᵢ f(Aᵢ)) + c w′ Σ hinge(ŷⱼ f(Aⱼ)), j over unlabelled blocks.
+    """Minimises ½(‖u‖² + ‖v‖²) + c Σ wᵢ hinge(yᵢ f(Aᵢ)) + c Σ wⱼ hinge(ŷⱼ f(Aⱼ)), j over unlabelled blocks.
 
     With v fixed this is a strictly convex quadratic programme in u, which is solved; v then takes gradient
     steps; and ŷ becomes +1 for the best-scoring `positive_share` of the unlabelled blocks (by default
-    the share among the labelled). The unlabelled blocks together weigh `unlabelled_weight` times what the
-    labelled ones do. After Yang, Ge, Zhang, Fan and Yao (2019), doi:10.11996/JG.j.2095-302X.2019050835.
-    The loss terms are reconstructed.
+    the share among the labelled). wⱼ is the mean weight in class ŷⱼ, scaled so that at that share the
+    unlabelled blocks together weigh `unlabelled_weight` times what the labelled ones do.
+
+    After Yang, Ge, Zhang, Fan and Yao (2019), doi:10.11996/JG.j.2095-302X.2019050835. The loss terms are
+    reconstructed.
     """
 
     def __init__(
@@ -135,17 +137,20 @@ class SemiMhks(_MatrixClassifier):
         # The first guesses at ŷ should come from a rule that has seen the labels.
         rule = self._descend(labelled, y, weights, rule)
         if extra:
-            each = self.unlabelled_weight * weights.sum() / extra
-            rule = self._descend(data.matrices, y, np.append(weights, np.full(extra, each)), rule)
+            rule = self._descend(data.matrices, y, weights, rule)
         self.rule_ = data.outward(rule)
         return self
 
-    def _descend(self, matrices: Array, known: Array, weights: Array, rule: Bilinear) -> Bilinear:
+    def _descend(self, matrices: Array, known: Array, given: Array, rule: Bilinear) -> Bilinear:
+        discount = self.unlabelled_weight * len(known) / max(len(matrices) - len(known), 1)
+        positive, negative = discount * given[known > 0].mean(), discount * given[known < 0].mean()
         self.objective_ = []
         for _ in range(self.rounds):
             u, v, b = rule
             columns = _times_v(matrices, v)
-            y = np.append(known, self._guess(columns[len(known) :] @ u, known))
+            guesses = self._guess(columns[len(known) :] @ u, known)
+            y = np.append(known, guesses)
+            weights = np.append(given, np.where(guesses > 0, positive, negative))
             u, b, cost = soft_margin(columns, y, weights, u, b)
             self.objective_.append(cost + float(v @ v) / 2)
             v, b, cost = soft_margin(u @ matrices, y, weights, v, b, _GRADIENT_STEPS)

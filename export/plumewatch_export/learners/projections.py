@@ -120,8 +120,8 @@ class Spda(Projection):
 class Snspda(Spda):
     """SPDA with each sample rebuilt from its sparse neighbourhood: those with a coefficient above 1e-4.
 
-    After the SNSPDA paper (feature fusion on sparse neighbourhoods). The form of J and the use of least
-    squares for the second reconstruction are reconstructed.
+    After the SNSPDA paper (feature fusion on sparse neighbourhoods). The form of J and the use of the same
+    lasso for the second step are reconstructed.
     """
 
     def _codes(self, unit: Array) -> Array:

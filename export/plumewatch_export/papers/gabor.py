@@ -1,9 +1,10 @@
 """The Gabor descriptor against LBP, with its ablation, on smoke blocks and on textures."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import additive_chi2_kernel
@@ -24,6 +25,7 @@ _STRIP = 128
 
 _BASIC = ["lbp", "orientation hash"]
 _FULL = [*_BASIC, "index", "lda"]
+_HALF = ["half", "half lda"]
 VARIANTS = {
     "Plain LBP": ["plain lbp"],
     "One layer: hash and LBP codes": [*_BASIC, "scale hash"],
@@ -34,23 +36,38 @@ VARIANTS = {
     "Two layers, all codes, RI": [*_FULL, "deep scale hash", "ri"],
     "Two layers, all codes, U2": [*_FULL, "deep scale hash", "u2"],
     "Two layers, all codes, RIU2": [*_FULL, "deep scale hash", "riu2"],
+    # Not in the paper: the bank's four scales span only an octave and a half.
+    "One layer, all codes, at half size": _HALF,
+    "Two layers, RI, plus half size": [*_FULL, "deep scale hash", "ri", *_HALF],
 }
+
+
+def _halved(grey: Array) -> Array:
+    return cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+_SIZES: dict[str, Callable[[Array], Array]] = {"lda": lambda grey: grey, "half lda": _halved}
 
 
 def run(data: Path) -> Iterator[Results]:
     blocks, textures = read_blocks(data), read_textures(data)
-    maps = np.array([scale_maps(grey) for grey in blocks.greys])
+    maps = {
+        part: np.array([scale_maps(size(grey)) for grey in blocks.greys]) for part, size in _SIZES.items()
+    }
     yield _on_blocks(blocks, maps)
-    yield _on_textures(textures, LdaKernels().fit(maps, blocks.labels).filters_)
+    yield _on_textures(
+        textures, {part: LdaKernels().fit(maps[part], blocks.labels).filters_ for part in maps}
+    )
 
 
-def _on_blocks(blocks: Pictures, maps: Array) -> Results:
+def _on_blocks(blocks: Pictures, maps: dict[str, Array]) -> Results:
     distances = _distances_by_part(blocks.greys)
-    scores = {name: np.zeros((_SHUFFLES, len(maps))) for name in VARIANTS}
+    scores = {name: np.zeros((_SHUFFLES, len(blocks.labels))) for name in VARIANTS}
     for shuffle in range(_SHUFFLES):
         for train, test in blocks.folds(shuffle):
-            lda = LdaKernels().fit(maps[train], blocks.labels[train]).filters_
-            distances["lda"] = _chi2(np.array([_lda_histogram(lda, sample) for sample in maps]))
+            for part, samples in maps.items():
+                lda = LdaKernels().fit(samples[train], blocks.labels[train]).filters_
+                distances[part] = _chi2(np.array([_lda_histogram(lda, sample) for sample in samples]))
             for name, parts in VARIANTS.items():
                 svm, kernel = _fit_svm(np.sum([distances[part] for part in parts], 0), blocks.labels, train)
                 scores[name][shuffle, test] = svm.decision_function(kernel[test])
@@ -73,9 +90,11 @@ def _on_blocks(blocks: Pictures, maps: Array) -> Results:
     )
 
 
-def _on_textures(textures: Pictures, lda: LdaFilters) -> Results:
+def _on_textures(textures: Pictures, filters: dict[str, LdaFilters]) -> Results:
     distances = _distances_by_part(textures.greys)
-    distances["lda"] = _chi2(np.array([_lda_histogram(lda, scale_maps(grey)) for grey in textures.greys]))
+    for part, lda in filters.items():
+        maps = (scale_maps(_SIZES[part](grey)) for grey in textures.greys)
+        distances[part] = _chi2(np.array([_lda_histogram(lda, sample) for sample in maps]))
     labels, random = textures.labels, np.random.default_rng(0)
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     accuracies = defaultdict(list)
@@ -112,6 +131,8 @@ def _parts(grey: Array) -> dict[str, Array]:
     responses = gabor_responses(grey)
     maps = condense(responses)
     first, second = first_layer(responses, maps), second_layer(maps, mapping=None)
+    small = gabor_responses(_halved(grey))
+    half = first_layer(small, condense(small))
     return {
         "plain lbp": lbp_histograms(grey[None]),
         "lbp": first.lbp,
@@ -122,6 +143,9 @@ def _parts(grey: Array) -> dict[str, Array]:
         "ri": fold(second.orientation_hash, "ri"),
         "u2": fold(second.orientation_hash, "u2"),
         "riu2": fold(second.orientation_hash, "riu2"),
+        "half": np.concatenate(
+            [half.lbp, half.orientation_hash, half.orientation_index, half.scale_index], None
+        ),
     }
 
 

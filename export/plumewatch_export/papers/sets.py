@@ -17,7 +17,7 @@ from plumewatch_export.tables import read_table
 BLOCK_SIDE = 64
 FOLDS = 5
 MAX_PICTURES = 5000  # Each variant of the descriptor holds a pictures × pictures table.
-_SMALLEST_TEXTURE = 24  # Two Gabor layers take 20 pixels off each side's length.
+_SMALLEST_TEXTURE = 26  # At half size it must still hold a Gabor window and an LBP ring.
 _FEWEST_A_CLASS = 10
 
 

@@ -26,8 +26,8 @@ STREAMS = {
 }
 
 
-def plumewatch_frames(url):
-    with open_camera(parse_source(url)) as camera:
+def plumewatch_frames(url, interval=None):
+    with open_camera(parse_source(url), interval=interval) as camera:
         while True:
             yield camera.take(30).frame
 
@@ -40,7 +40,9 @@ def opencv_frames(url):
 
 
 def cost(frames, seconds):
-    next(frames)
+    warm = time.monotonic() + 5  # Past the backlog that builds up while a stream opens.
+    while time.monotonic() < warm:
+        next(frames)
     count, cpu, began = 0, time.process_time(), time.monotonic()
     while (took := time.monotonic() - began) < seconds:
         next(frames)
@@ -57,5 +59,9 @@ if __name__ == "__main__":
             encode = ["ffmpeg", "-v", "error", "-i", sys.argv[1], "-t", "6", "-an", *options.split()]
             subprocess.run([*encode, f"{folder}/clip.mp4"], check=True)
             url = server.serve(f"{folder}/clip.mp4")
-            ours, theirs = (cost(read(url), seconds) for read in (plumewatch_frames, opencv_frames))
-            print(f"{name:38} Plumewatch {ours}   OpenCV {theirs}", flush=True)
+            readers = {
+                "default": plumewatch_frames(url),
+                "interval 2": plumewatch_frames(url, 2),
+                "OpenCV": opencv_frames(url),
+            }
+            print(name, *(f"{how}: {cost(frames, seconds)}" for how, frames in readers.items()), sep="\n  ")

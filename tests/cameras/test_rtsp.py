@@ -4,7 +4,7 @@ import traceback
 
 import pytest
 from support.mosquitto import PATIENCE, program, wait_until
-from support.rtsp import PASSWORD, rtsp  # noqa: F401
+from support.rtsp import PASSWORD
 
 from plumewatch.cameras import Wanted, failures, open_camera, parse_source, streams
 from plumewatch.errors import Unreachable

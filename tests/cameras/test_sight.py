@@ -9,7 +9,6 @@ from support.mishaps import FAULTS, HARMLESS, first_fault, noisy, through_h264, 
 
 from plumewatch.detection.sight import NEW_AIM_SECONDS, Sight, SightMonitor, focus
 
-
 YARD = yard(0)
 
 
@@ -49,7 +48,7 @@ def test_a_frozen_picture_is_reported_and_clears(overlay, light):
 
 
 @pytest.mark.parametrize("light", [1, 0.06, 0], ids=["day", "night", "black"])
-@pytest.mark.parametrize("key_seconds", [2, 30])
+@pytest.mark.parametrize("key_seconds", [2, 40])
 def test_a_still_room_is_not_frozen_though_h264_repeats_its_pixels(key_seconds, light):
     room = through_h264(lambda t: with_clock(noisy(YARD * light, t, 0.5), t), key_seconds)
     assert not first_fault(watch(room, 130))
@@ -57,7 +56,7 @@ def test_a_still_room_is_not_frozen_though_h264_repeats_its_pixels(key_seconds, 
 
 def test_a_sensor_that_freezes_behind_the_encoder_is_reported():
     room = through_h264(lambda t: with_clock(noisy(YARD, min(t, 20)), t), key_seconds=2, rate=10)
-    assert first_fault(watch(room, 80))[1] == "frozen"
+    assert first_fault(watch(room, 120))[1] == "frozen"
 
 
 def test_a_new_aim_is_accepted_after_the_stated_time_and_then_guarded():
@@ -103,6 +102,14 @@ def test_smoke_that_fills_the_view_is_not_blamed_on_the_lens():
 
     assert first_fault(watch(filmed(smoke), 200, step=2))
     assert not first_fault(watch(filmed(smoke), 200, step=2, smoke=True))
+
+
+def test_a_view_that_smoke_slowly_blanks_out_is_not_called_clear():
+    monitor, whiteout = SightMonitor(), filmed(HARMLESS["fog"], 60, 900)
+    watch(whiteout, 240, 4, smoke=True, monitor=monitor)
+    sights = watch(whiteout, 700, 4, monitor=monitor, start=240)
+    assert all(sight.fault == "covered" for t, sight in sights if t < 900)
+    assert sights[-1][1].fault is None
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -1,9 +1,11 @@
+import threading
+
 import cv2
 import pytest
 from support.mosquitto import PATIENCE, free_port, wait_until
-from support.webcam import PASSWORD, Webcam, numbered_card, webcam  # noqa: F401
+from support.webcam import PASSWORD, Webcam, numbered_card
 
-from plumewatch.cameras import open_camera, parse_source, web
+from plumewatch.cameras import failures, open_camera, parse_source, web
 
 
 def problem_of(url):
@@ -37,6 +39,19 @@ def test_large_pictures_stay_at_the_working_size_and_follow_a_change(webcam, pat
         assert [camera.take(PATIENCE).frame.shape for _ in range(3)] == [(540, 960, 3)] * 3
         webcam.size = (640, 480)
         wait_until(lambda: camera.take(PATIENCE).frame.shape == (480, 640, 3), timeout=20)
+
+
+def test_a_stream_that_stalls_is_reopened_quietly(webcam, monkeypatch, caplog, capfd):
+    monkeypatch.setattr(failures, "READ_TIMEOUT", 1.0)
+    picture, resumed = webcam.picture, threading.Event()
+    with open_camera(parse_source(webcam.url("stream"))) as camera:
+        assert camera.take(PATIENCE)
+        webcam.picture = lambda: resumed.wait(PATIENCE) and picture()
+        wait_until(lambda: failures.NO_ANSWER in caplog.text, timeout=30)
+        camera.take(0)
+        resumed.set()
+        assert camera.take(PATIENCE)
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_png_snapshot_is_read(webcam):

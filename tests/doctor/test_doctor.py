@@ -8,8 +8,7 @@ import pytest
 from click.testing import CliRunner
 from paho.mqtt.enums import MQTTProtocolVersion
 from support.mishaps import yard
-from support.mosquitto import Mosquitto, free_port, mosquitto  # noqa: F401
-from support.webcam import webcam  # noqa: F401
+from support.mosquitto import Mosquitto, free_port
 
 from plumewatch import connection
 from plumewatch.commands.doctor import command

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-
 from support.mosquitto import free_port, is_listening, program, wait_until
 
 USER, PASSWORD = "viewer", "s3cret#@pw"

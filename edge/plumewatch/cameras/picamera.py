@@ -79,8 +79,8 @@ def _configuration(camera: Any, wanted: Wanted) -> Any:
     binning = min(factor, 2)
     controls = {}
     if "LensPosition" in camera.camera_controls:
-        # Autofocus hunts in smoke and at night. The lens's default is its hyperfocal distance.
-        controls = {"AfMode": MANUAL_FOCUS, "LensPosition": camera.camera_controls["LensPosition"][2] or 0.0}
+        # Autofocus hunts in smoke and at night. 0 dioptres is infinity.
+        controls = {"AfMode": MANUAL_FOCUS, "LensPosition": 0.0}
     return camera.create_video_configuration(
         main={"size": (width // factor, height // factor), "format": FORMAT},
         sensor={"output_size": (width // binning, height // binning)},

@@ -16,8 +16,8 @@ from plumewatch.detection.view import View, likeness, per_cell, rank, thumbnail
 
 CHECK_SECONDS = 4.0
 FAULT_SECONDS = 30.0
-FROZEN_SECONDS = 35.0
-"""Longer than a camera's key frame interval: between key frames, H.264 repeats a still room exactly."""
+FROZEN_SECONDS = 44.0
+"""Between key frames H.264 repeats a still room, and some cameras send one only every 42 s."""
 CLEAR_SECONDS = 8.0
 NEW_AIM_SECONDS = 600.0
 LONGEST_NIGHT_SECONDS = 24 * 3600.0
@@ -45,7 +45,7 @@ class Sight:
 
 
 def focus(luma: Array) -> float:
-    """Near 0 when blurred, 25 to 50 when sharp, and little changed by the light. Compare it on one view only."""
+    """Near 0 when blurred, 25 to 50 when sharp, whatever the light. Compare it on one view only."""
     picture = luma.astype(np.float32)
     slopes, softened = (
         np.stack([cv2.Sobel(p, -1, 1, 0), cv2.Sobel(p, -1, 0, 1)])
@@ -110,6 +110,9 @@ class SightMonitor:
             self._usual = UsualView(view, t)
         # With no usual view, a lit and blank one is a lens cap.
         change = self._usual.change(view, dark) if self._usual else "covered"
+        # Smoke may fade a view as slowly as fog does, and its alarm must not end while nothing shows.
+        if blank and not dark and (smoke or self._sight.fault == "covered"):
+            change = "covered"
         lasted = self._changed.lasted(change is not None, t)
         moved_for = self._moved.lasted(change == "moved", t)
         if change and smoke and not self._sight.fault and not blank and self._billows(view):
@@ -157,7 +160,7 @@ class _Stillness:
         if self._picture is not None:
             change = per_cell(cv2.absdiff(small, self._picture).astype(np.float32))
             content = per_cell(cv2.absdiff(small, cv2.blur(small, (3, 3))).astype(np.float32)) > 0
-            stirred = (change > STILL).sum() > max(FEW_CELLS, content.sum() / 2)
+            stirred = (change > STILL).sum() > max(FEW_CELLS, content.sum() / 3)
             if not stirred and (change > MOTION).sum() <= FEW_CELLS:
                 self.repeats += 1
                 # A slow webcam that is asked twice for one picture is not frozen.

@@ -60,7 +60,7 @@ class View:
         weight = 1 / (xx + yy + np.float32(WEAK_EDGE**2))
         edges = cv2.merge([(xx - yy) * weight, 2 * x * y * weight])
         # Without its local mean, or any two views with a horizon would match.
-        edges -= cv2.blur(edges, (9, 9))
+        edges = cv2.subtract(edges, cv2.blur(edges, (9, 9)))
         return cls(per_cell(quarter), per_cell(fine), per_cell(np.abs(shapes)), shapes, edges)
 
     def blended(self, new: "View", share: float) -> "View":

@@ -1,0 +1,105 @@
+"""Watching at one pace: scene, network, screen, verifier and tracks."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from plumewatch.arrays import Array
+from plumewatch.boxes import Box
+from plumewatch.detection.alarms import Alarms
+from plumewatch.detection.changes import changed_window
+from plumewatch.detection.network import LOGIT_STEP, LOGIT_ZERO, Response
+from plumewatch.detection.options import DEFAULT_SENSITIVITY, Options
+from plumewatch.detection.pace import NEAR, Pace
+from plumewatch.detection.picture import BLOCK
+from plumewatch.detection.regions import Region, find_regions, ignored_blocks
+from plumewatch.detection.rule import SENSITIVITY_RANGE
+from plumewatch.detection.scene import Scene, View
+from plumewatch.detection.screen import block_matrix
+from plumewatch.detection.tracks import Track, Tracks
+from plumewatch.detection.verifier import describe, patches
+from plumewatch.events import KINDS, Kind
+from plumewatch.model import Model
+
+FULL_PASS_INTERVAL = 15.0
+"""Seconds after which the near pace looks everywhere, changed or not."""
+MOST_VERIFIED = 2
+REGION_FLOOR = -1.0
+"""The margin from which a region is followed, and keeps an alarm at its place open."""
+_NOTHING = -LOGIT_ZERO * LOGIT_STEP
+_STALE_DOUBT = 0.5
+"""Logits asked for each doubling of the time between looks: more changes by itself in a longer gap."""
+
+
+class Watch:
+    def __init__(self, pace: Pace, picture: Array, t: float) -> None:
+        self.pace = pace
+        self.t = t
+        self.shape = picture.shape
+        self.tracks = {kind: Tracks() for kind in KINDS}
+        self.margins: dict[Kind, Array] = {}
+        """Each block's logit above the threshold, at the last look."""
+        self._scene = Scene(pace, picture, t)
+        self._full_pass_at = t
+
+    def look(
+        self, picture: Array, t: float, kinds: Sequence[Kind], model: Model, options: Options, alarms: Alarms
+    ) -> Iterator[tuple[Kind, Track]]:
+        """Yields the tracks that this look saw."""
+        gap, self.t = t - self.t, t
+        self.margins = {}
+        if not (window := self._window(picture[0], t, alarms)):
+            return
+        view = self._scene.look(picture, t, alarms.places())
+        response = _spread(model.network.respond(view.crop(*window)), window, view.luma.shape)
+        doubt = (DEFAULT_SENSITIVITY - options.sensitivity) * SENSITIVITY_RANGE
+        doubt += _STALE_DOUBT * math.log2(max(gap / (2 * self.pace.period), 1))
+        for kind in kinds:
+            rule = model.rules[self.pace.name, kind]
+            margins = self.margins[kind] = response.logits(self.pace.name, kind) - (rule.threshold + doubt)
+            if polygons := options.ignore.get(kind):
+                margins[ignored_blocks(polygons, margins.shape)] = _NOTHING
+            burning = alarms.places(kind)
+            sightings = []
+            for rank, region in enumerate(find_regions(margins, REGION_FLOOR)):
+                margin = region.margin
+                # What is already an alarm needs no second opinion.
+                if not any(place.gap(region.box) == 0 for place in burning):
+                    margin += self._second_opinion(model, kind, region, view, response, rank < MOST_VERIFIED)
+                sightings.append((region.box, margin))
+            seconds = min(gap, self.pace.longest_step)
+            for track in self.tracks[kind].update(sightings, rule, t, seconds, view.luma):
+                yield kind, track
+
+    def _window(self, luma: Array, t: float, alarms: Alarms) -> tuple[slice, slice] | None:
+        if self.pace == NEAR and t - self._full_pass_at < FULL_PASS_INTERVAL:
+            followed: list[Box] = [track.box for tracks in self.tracks.values() for track in tracks.live]
+            return changed_window(self._scene.previous, luma, followed + alarms.places("fire"))
+        self._full_pass_at = t
+        return slice(0, luma.shape[0]), slice(0, luma.shape[1])
+
+    def _second_opinion(
+        self, model: Model, kind: Kind, region: Region, view: View, response: Response, verify: bool
+    ) -> float:
+        head = self.pace.name, kind
+        rule, stages = model.rules[head], model.stages.get(head)
+        if stages is None or region.margin >= rule.cap + rule.screen + rule.verifier + rule.motion:
+            return 0.0
+        matrix = block_matrix(response.features, region.peak)
+        opinion = rule.screen * min(max(float(stages.screen.score(matrix)), -1), 1)
+        if verify and rule.verifier:
+            descriptor = describe(*patches(view, region.box), matrix, model.lda)
+            opinion += rule.verifier * float(stages.verifier.opinion(descriptor[None])[0])
+        return opinion
+
+
+def _spread(response: Response, window: tuple[slice, slice], shape: tuple[int, ...]) -> Response:
+    """The response to a window, set in a grid for the whole picture that has nothing elsewhere."""
+    grid = (shape[0] // BLOCK, shape[1] // BLOCK)
+    if response.scores.shape[:2] == grid:
+        return response
+    whole = Response(*(np.zeros((*grid, part.shape[2]), np.uint8) for part in response))
+    place = tuple(slice(span.start // BLOCK, span.stop // BLOCK) for span in window)
+    whole.scores[place], whole.features[place] = response
+    return whole

@@ -1,0 +1,1 @@
+"""Rendered smoke and flame, for training, tests, drills and the demo."""

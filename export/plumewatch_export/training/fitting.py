@@ -1,0 +1,115 @@
+"""Gradient descent on the network, with checkpoints."""
+
+import io
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from joblib import cpu_count
+from tqdm import tqdm
+
+from plumewatch import durable
+from plumewatch_export.learners.lda_kernels import LdaKernels
+from plumewatch_export.training.loss import block_loss
+from plumewatch_export.training.network import GaborNetwork, Layer, centred
+from plumewatch_export.training.rounds import Round, Rounds
+from plumewatch_export.training.samples.labels import CLEAR, SOMEWHERE
+
+BATCH = 64
+_PEAK_RATE = 3e-3
+_WARM_UP = 0.02
+_COOL_DOWN = 0.6
+_CHECKPOINT_INTERVAL = 30.0
+_MAP_NOISE = 0.06
+
+
+class Fitting:
+    """One run of `total` rounds. It takes up a checkpoint only if `identity` (data and recipe) matches."""
+
+    def __init__(self, total: int, seed: int, checkpoint: Path, identity: str) -> None:
+        torch.manual_seed(seed)
+        self.done, self._total = 0, total
+        self._checkpoint, self._identity = checkpoint, identity
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.network = GaborNetwork().to(self._device)
+        matrices = [layer.weight for layer in self.network.modules() if isinstance(layer, Layer)]
+        others = [
+            each for each in self.network.parameters() if all(each is not matrix for matrix in matrices)
+        ]
+        self._optimisers = [
+            torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0),
+        ]
+        if checkpoint.exists() and (saved := torch.load(checkpoint, self._device))["identity"] == identity:
+            self.done = saved["done"]
+            self.network.load_state_dict(saved["network"])
+            for optimiser, state in zip(self._optimisers, saved["optimisers"], strict=True):
+                optimiser.load_state_dict(state)
+
+    def run(self, rounds: Rounds, until: int) -> None:
+        cores = cpu_count()
+        workers = max(cores - 1 if self._device.type == "cuda" else cores // 2, 1)
+        torch.set_num_threads(max(cores - workers, 1))
+        saved_at = time.monotonic()
+        with tqdm(desc="Training", total=self._total, initial=self.done, unit="round", mininterval=1) as bar:
+            for samples in rounds.stream(range(self.done, until), workers):
+                if self.done == 0:
+                    self._fit_lda(samples)
+                bar.set_postfix(loss=f"{self._learn(samples):.3f}", refresh=False)
+                self.done += 1
+                bar.update()
+                if self.done == until or time.monotonic() - saved_at > _CHECKPOINT_INTERVAL:
+                    self._save()
+                    saved_at = time.monotonic()
+
+    def _learn(self, samples: Round) -> float:
+        progress = (self.done + 0.5) / self._total
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = _PEAK_RATE * min(
+                progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN
+            )
+        views, labels, senses = (part.to(self._device) for part in samples[:3])
+        shuffle = torch.Generator().manual_seed(self.done)
+        losses = []
+        self.network.train()
+        # Making a sample costs as much as learning from it, so each is also used mirrored.
+        for mirrored in (False, True):
+            for batch in torch.randperm(len(views), generator=shuffle).to(self._device).split(BATCH):
+                seen, known = views[batch], labels[batch]
+                if mirrored:
+                    seen, known = seen.view(torch.int64).flip(2).view(torch.uint8), known.flip(3)
+                with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat16(self._device)):
+                    logits = self.network(seen)
+                loss = block_loss(logits, known, senses[batch])
+                self.network.zero_grad()
+                torch.autograd.backward(loss)
+                for optimiser in self._optimisers:
+                    optimiser.step()
+                losses.append(loss.detach())
+        return float(torch.stack(losses).mean())
+
+    def _fit_lda(self, samples: Round) -> None:
+        """LDA kernels that part the scale maps of smoke and flame from those of clear blocks."""
+        maps = self.network.front.condensed(centred(samples.views.to(self._device))[:, :1])[1].cpu()
+        # Without noise, LDA leans on differences between scales that eight bits cannot hold.
+        maps += _MAP_NOISE * torch.randn(maps.shape, generator=torch.Generator().manual_seed(0))
+        windows = maps.unfold(2, 4, 4).unfold(3, 4, 4).permute(0, 2, 3, 4, 5, 1).numpy()
+        known = samples.labels.amax(1)[:, ::2, ::2].numpy()
+        usable = (known == CLEAR) | (known >= SOMEWHERE)
+        self.network.front.set_lda(LdaKernels(size=3).fit(windows[usable], np.sign(known[usable])).filters_)
+
+    def _save(self) -> None:
+        state = {
+            "identity": self._identity,
+            "done": self.done,
+            "network": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+        }
+        torch.save(state, buffer := io.BytesIO())
+        durable.write(self._checkpoint, buffer.getvalue())
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where the processor lacks it, emulation is slower than float32."""
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,164 @@
+"""Smoke and flame added to a clear take, rendered or lifted from real footage."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from plumewatch.arrays import Array
+from plumewatch.detection.pace import FAR
+from plumewatch.synthetic.flame import Flame
+from plumewatch.synthetic.layer import Colour, Layer
+from plumewatch.synthetic.plume import Plume
+from plumewatch_export.training.samples.corpus import Reel
+from plumewatch_export.training.samples.labels import (
+    SOMEWHERE,
+    UNKNOWN,
+    flame_coloured,
+    visible_flame,
+    visible_smoke,
+)
+from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between
+
+_LEAST_AREA = {"far": 7, "near": 90}
+"""Pixels of plain contrast. At two looks a second there is time to wait for more."""
+
+
+def _root(rng: Generator, take: Take) -> tuple[float, float] | None:
+    """A place on the ground; seen from a lookout, most of the ground lies just under the horizon."""
+    for _ in range(6):
+        x = rng.uniform(8, WIDTH - 8)
+        if take.outdoors:
+            y = take.horizon[int(x)] - 5 + rng.exponential(22)
+        else:
+            y = rng.uniform(0.3, 1.0) * HEIGHT - 1
+        if 10 < y < HEIGHT:
+            blue, _, red = take.frames[0][int(y), int(x)].tolist()
+            if take.outdoors or not (blue > 150 and blue > red + 25):
+                return x, y
+    return None
+
+
+def _first_look(rng: Generator, take: Take) -> float:
+    """When the fire starts, in looks; one time in five it was burning before the first."""
+    if rng.random() < 0.2:
+        return -rng.uniform(1, 25)
+    return rng.uniform(0, max(len(take.frames) - 2.5, 0.5))
+
+
+def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant: bool) -> Colour:
+    x, y = int(root[0]), int(root[1])
+    behind = take.frames[0][max(y - 6, 0) : y + 3, max(x - 10, 0) : x + 10].mean(axis=(0, 1))
+    light = float(np.percentile(take.frames[0][::8, ::8, 1], 92))
+    tint = np.array([1 + (cool := rng.normal(0.01, 0.05)), 1, 1 - cool])
+    grey = rng.uniform(0.05, 0.4) * light if rng.random() < 0.25 else min(rng.uniform(0.7, 1.35) * light, 250)
+    if distant:
+        # Air between the camera and the plume pulls it towards the colour of the hills beside it.
+        grey = float(behind.mean() + (between(rng, 14, 110) if grey > 0.4 * light else -between(rng, 8, 60)))
+        haze = rng.uniform(0.3, 1.0)
+        colour = grey * tint + haze * (behind - behind.mean())
+    else:
+        colour = grey * tint
+    blue, green, red = np.clip(colour, 0, 255).tolist()
+    return blue, green, red
+
+
+def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None = None) -> None:
+    if not (root := root or _root(rng, take)):
+        return
+    distant = take.pace is FAR and (take.outdoors or rng.random() < 0.6)
+    size = between(rng, 7, 90) if distant else between(rng, 28, 330)
+    life = between(rng, 1.5, 10) if take.pace is FAR else between(rng, 3, 30)
+    plume = Plume(
+        root,
+        size,
+        life,
+        growth=rng.uniform(0, 1.5) * life,
+        lean=float(np.clip(rng.normal(0, 0.8), -1.45, 1.45)),
+        spread=between(rng, 0.09, 0.32) * (1.6 if size > 220 else 1),
+        density=between(rng, 0.3, 3.5),
+        colour=_smoke_colour(rng, take, root, distant),
+        roughness=rng.uniform(0.1, 1),
+        seed=int(rng.integers(1 << 20)),
+    )
+    start = _first_look(rng, take)
+    ridge = root[1] - rng.uniform(0, 0.25) * size if rng.random() < 0.35 else math.inf
+    slope = rng.normal(0, 0.15)
+    for look, frame in enumerate(take.frames):
+        if layer := plume.layer(look - start):
+            if ridge < math.inf:
+                rows, columns = (np.arange(length, dtype=np.float32) for length in layer.alpha.shape)
+                crest = ridge + slope * (columns + layer.left - root[0]) - layer.top
+                np.multiply(layer.alpha, np.clip(crest - rows[:, None], 0, 1), out=layer.alpha)
+            before = frame.copy()
+            layer.paint(frame)
+            take.mark(look, "smoke", visible_smoke(before, frame, _LEAST_AREA[take.pace.name]))
+
+
+def lifted_smoke(rng: Generator, take: Take, added: list[Array]) -> None:
+    if not (root := _root(rng, take)):
+        return
+    scale, gain = between(rng, 0.22, 0.9), between(rng, 0.5, 1.6)
+    height, width = added[0].shape[:2]
+    across, down = scale * between(rng, 0.75, 1.33) * rng.choice((-1, 1)), scale * between(rng, 0.75, 1.33)
+    shear = rng.normal(0, 0.25) * scale
+    left = root[0] - across * width / 2 - shear * height * 0.85
+    matrix = np.array([[across, shear, left], [0, down, root[1] - down * height * 0.85]])
+    start = round(max(_first_look(rng, take), -4)) - 1
+    for look, frame in enumerate(take.frames):
+        if look >= start:
+            change = cv2.blur(added[min(look - start, len(added) - 1)], (2, 2)) * gain
+            before = frame.copy()
+            cv2.add(before, cv2.warpAffine(change, matrix, (WIDTH, HEIGHT)), frame, dtype=cv2.CV_8U)
+            take.mark(look, "smoke", visible_smoke(before, frame, _LEAST_AREA[take.pace.name]))
+
+
+def rendered_flame(rng: Generator, take: Take) -> None:
+    if not (root := _root(rng, take)):
+        return
+    width = between(rng, 3.5, 60)
+    dark = take.frames[0][::8, ::8].mean() < 60
+    flame = Flame(
+        root,
+        width,
+        width * between(rng, 0.7, 2.6),
+        lean=rng.normal(0, 0.3),
+        heat=rng.uniform(0.6, 1.8) if dark else rng.uniform(0.3, 1.3),
+        glow=rng.uniform(0, 0.5 if dark else 0.15),
+        opacity=min(rng.uniform(0.6, 1.6), 1),
+        seed=int(rng.integers(1 << 20)),
+    )
+    if rng.random() < 0.25:
+        rendered_smoke(rng, take, (root[0], max(root[1] - flame.height / 2, 1)))
+    start = _first_look(rng, take) if rng.random() < 0.4 else 0
+    for look, frame in enumerate(take.frames):
+        if look >= start:
+            t = look * 0.5 + rng.uniform(0, 0.2)
+            flame.light(frame, t)
+            _paint_flame(take, look, flame.layer(t))
+
+
+def lifted_flame(rng: Generator, take: Take, reel: Reel) -> None:
+    first = int(rng.integers(len(reel.frames)))
+    label = reel.labels[first]
+    if label is None or not (root := _root(rng, take)):
+        return
+    left, top, width, height = cv2.boundingRect((label[..., 1] >= SOMEWHERE).astype(np.uint8))
+    if min(width, height) < 12:
+        return
+    scale = min(between(rng, 8, 80) / max(width, height), 1)
+    size = (max(round(width * scale), 4), max(round(height * scale), 4))
+    for look in range(len(take.frames)):
+        source = reel.frames[(first + 2 * look) % len(reel.frames)][top : top + height, left : left + width]
+        colour = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
+        corner = round(root[0] - size[0] / 2), round(root[1] - size[1])
+        _paint_flame(take, look, Layer(*corner, flame_coloured(colour), colour))
+
+
+def _paint_flame(take: Take, look: int, layer: Layer) -> None:
+    layer.paint(take.frames[look])
+    blocks = visible_flame(layer.coverage(take.frames[look]))
+    take.mark(look, "fire", blocks)
+    if take.outdoors:
+        take.mark(look, "smoke", np.minimum(blocks, UNKNOWN))

@@ -1,0 +1,67 @@
+"""What is known about each pixel or block. A higher value is a stronger claim, so maps merge by maximum."""
+
+import cv2
+import numpy as np
+
+from plumewatch.arrays import Array, Frame
+from plumewatch.detection.picture import BLOCK
+from plumewatch.detection.scene import CHANGE_GAIN, NO_CHANGE, View
+
+CLEAR = 0
+UNKNOWN = 1
+SOMEWHERE = 2
+"""At least one of the places marked so shows it."""
+SURE = 3
+
+_PLAIN_CONTRAST = 5.0
+"""Grey levels, over a 3×3 patch. A fainter plume is not demanded, and not punished either."""
+
+
+def block_maximum(pixels: Array) -> Array:
+    return cv2.dilate(pixels, np.ones((BLOCK, BLOCK), np.uint8), anchor=(0, 0))[::BLOCK, ::BLOCK]
+
+
+def block_mean(pixels: Array) -> Array:
+    return cv2.resize(pixels, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA)
+
+
+def with_margin(blocks: Array) -> Array:
+    """Blocks beside a marked one are unknown: outlines of smoke are a matter of opinion."""
+    return np.maximum(blocks, cv2.dilate(np.minimum(blocks, UNKNOWN), np.ones((3, 3), np.uint8)))
+
+
+def visible_smoke(before: Frame, after: Frame, least_area: int) -> Array:
+    """Block labels for smoke that was painted on, by how much of it shows."""
+    contrast = cv2.blur(cv2.cvtColor(cv2.absdiff(before, after), cv2.COLOR_BGR2GRAY), (3, 3))
+    strongest = block_maximum(contrast)
+    blocks = (strongest >= 2).astype(np.uint8)
+    if np.count_nonzero(contrast >= _PLAIN_CONTRAST) >= least_area:
+        blocks[strongest >= _PLAIN_CONTRAST] = SOMEWHERE
+        blocks[block_mean(contrast) >= max(2 * _PLAIN_CONTRAST, 0.4 * float(strongest.max()))] = SURE
+    return blocks
+
+
+def excuse_unchanged(blocks: Array, view: View) -> None:
+    """Smoke that changed nothing is not demanded: the network could only learn the place by heart."""
+    change = cv2.absdiff(cv2.blur(view.luma_change, (3, 3)), np.full_like(view.luma, NO_CHANGE))
+    if block_maximum(change)[blocks >= SOMEWHERE].max(initial=0) < 0.8 * _PLAIN_CONTRAST * CHANGE_GAIN:
+        np.minimum(blocks, UNKNOWN, out=blocks)
+
+
+def visible_flame(coverage: Array) -> Array:
+    share = block_mean(coverage)
+    blocks = (share > 0.005).astype(np.uint8)
+    if coverage.sum() >= 8:
+        blocks[share > 0.04] = SOMEWHERE
+        blocks[share > 0.5] = SURE
+    return blocks
+
+
+def flame_coloured(frame: Frame) -> Array:
+    """From 0 to 1. It only narrows down a place that is known to hold flame."""
+    blue, green, red = cv2.split(frame.astype(np.float32))
+    warm = np.clip((red - blue - 35) / 40, 0, 1) * np.clip((red - 165) / 50, 0, 1) * (red >= green - 4)
+    # The core of a flame burns out to white.
+    core = (green > 225) & (red > 235) & (cv2.blur(warm, (13, 13)) > 0.15)
+    matte: Array = np.maximum(warm, core).astype(np.float32)
+    return matte

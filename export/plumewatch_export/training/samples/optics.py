@@ -1,0 +1,74 @@
+"""What cameras do to a scene: colour, exposure, shake, blur, noise and compression."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from plumewatch.arrays import Array, Frame
+from plumewatch.detection.pace import FAR
+from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between
+
+_LEVELS = np.arange(256, dtype=np.float32)[:, None, None] / 255
+
+
+def _tone(frame: Frame, gains: Array, gamma: float = 1, lift: float = 0) -> None:
+    cv2.LUT(frame, np.clip((_LEVELS**gamma * gains + lift) * 255 + 0.5, 0, 255).astype(np.uint8), frame)
+
+
+def nightfall(rng: Generator, take: Take) -> None:
+    gains, gamma = between(rng, 0.12, 0.6) * np.exp(rng.normal(0, 0.15, 3)), between(rng, 1, 1.8)
+    for frame in take.frames:
+        _tone(frame, gains, gamma)
+
+
+@cache
+def _grain() -> Array:
+    """Unit noise, mostly in luma as a sensor's is after processing."""
+    rng = np.random.default_rng(0)
+    shape = (HEIGHT * 4, WIDTH * 4)
+    return (rng.standard_normal((*shape, 1)) + 0.5 * rng.standard_normal((*shape, 3))).astype(np.float32)
+
+
+def film(rng: Generator, take: Take, noiseless: bool) -> None:
+    """Pass the take through a random camera. A `noiseless` take repeats one picture and needs noise more."""
+    looks = len(take.frames)
+    gains = between(rng, 0.8, 1.25) * np.exp(rng.normal(0, 0.04, 3))
+    gamma, lift = between(rng, 0.8, 1.25), rng.uniform(-0.03, 0.06)
+    exposure = np.exp(np.cumsum(rng.normal(0, rng.choice((0, 0.005, 0.03)), (looks, 1)), axis=0))
+    exposure = exposure * np.exp(rng.normal(0, rng.choice((0, 0, 0.008)), (looks, 3)))
+    gammas = np.full(looks, gamma)
+    if rng.random() < 0.12:
+        jump = slice(rng.integers(looks), None if rng.random() < 0.7 else rng.integers(looks))
+        exposure[jump] *= between(rng, 0.55, 1.7) * np.exp(rng.normal(0, 0.04, 3))
+        gammas[jump] *= between(rng, 0.85, 1.18)
+
+    grey_from = rng.choice((0, rng.integers(looks), looks), p=(0.1, 0.02, 0.88))
+    mix = rng.dirichlet((2, 4, 4))
+    saturation = between(rng, 0.65, 1.3)
+    jitter = rng.choice((0, 0.15, 0.5, 2.5), p=(0.55, 0.22, 0.15, 0.08))
+    pan = rng.normal(0, 1.5, 2) * (take.pace is not FAR and rng.random() < 0.06)
+    blur = between(rng, 0.4, 1.3) if rng.random() < 0.2 else 0
+    noise = between(rng, 0.4, 4) if rng.random() < (0.9 if noiseless else 0.4) else 0
+    quality = int(rng.integers(45, 95)) if rng.random() < 0.25 else 0
+
+    for look, frame in enumerate(take.frames):
+        if jitter or pan.any():
+            right, down = np.clip(rng.normal(0, jitter, 2) + pan * (look - looks / 2), -7, 7)
+            matrix = np.array([[1, 0, right], [0, 1, down]])
+            frame = cv2.warpAffine(frame, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+        if blur:
+            frame = cv2.GaussianBlur(frame, (5, 5), blur)
+        _tone(frame, gains * exposure[look], gammas[look], lift)
+        if noise:
+            top, left = rng.integers(HEIGHT * 3), rng.integers(WIDTH * 3)
+            grain = _grain()[top : top + HEIGHT, left : left + WIDTH]
+            frame = cv2.addWeighted(frame, 1, grain, noise, 0, dtype=cv2.CV_8U)
+        vivid = saturation * (look < grey_from)
+        frame = cv2.transform(frame, vivid * np.eye(3) + (1 - vivid) * mix)
+        if quality:
+            decoded = cv2.imdecode(cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1], 1)
+            assert decoded is not None
+            frame = decoded
+        take.frames[look] = frame

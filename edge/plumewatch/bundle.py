@@ -25,7 +25,7 @@ NETWORK = "network.onnx"
 # A real bundle is about half a megabyte, and the smallest node has 512 MB.
 MAX_BYTES = 8 * 2**20
 MAX_UNPACKED_BYTES = 32 * 2**20
-MAX_MEMBERS = 256
+MAX_MEMBERS = 512
 MAX_MANIFEST_BYTES = 2**20
 MAX_MANIFEST_DEPTH = 32
 

@@ -59,7 +59,7 @@ REFUSED = {
     "oversized": (lambda: bytes(MAX_BYTES + 1), "larger than 8 MiB"),
     "bomb": (lambda: archive(("a.npy", bytes(MAX_UNPACKED_BYTES))), "unpacks to more"),
     "bzip2": (lambda: archive(method=zipfile.ZIP_BZIP2), "other than deflate"),
-    "crowd": (lambda: archive(*[(f"{n}.npy", b"") for n in range(MAX_MEMBERS)]), "more than 256 members"),
+    "crowd": (lambda: archive(*[(f"{n}.npy", b"") for n in range(MAX_MEMBERS)]), "more than 512 members"),
     "parent": (lambda: archive(("../a.npy", b"")), "may not be named"),
     "inner parent": (lambda: archive(("a/../../b.npy", b"")), "may not be named"),
     "absolute": (lambda: archive(("/a.npy", b"")), "may not be named"),

@@ -2,6 +2,7 @@ import re
 import ssl
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -24,7 +25,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         # The index is the first request, so this cuts the second.
         site.sent.append(body[: len(body) // 2] if site.cut and len(site.sent) == 1 else body)
-        self.wfile.write(site.sent[-1])
+        with suppress(OSError):  # The node hangs up once it has what it needs.
+            self.wfile.write(site.sent[-1])
 
     def log_message(self, *_):
         pass

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from plumewatch.detection.detector import Detector
 from plumewatch.detection.pace import NEAR
+from plumewatch.detection.watch import FULL_PASS_INTERVAL
 from plumewatch.errors import BadInput
 from plumewatch.events import KINDS, Kind
 from plumewatch.model import Model
@@ -19,7 +20,7 @@ from plumewatch.synthetic.drill import Drill
 from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch.updates.vetting import PASSED
 
-CLEAR_SECONDS = 15.0
+CLEAR_SECONDS = 2 * FULL_PASS_INTERVAL  # In a still scene, only the full passes run the network.
 DRILL_SECONDS = 45.0
 CPU_SECONDS_A_FRAME = 0.8 * NEAR.period  # Any more, and this machine would fall behind its camera.
 
@@ -48,6 +49,7 @@ def examine(model: Model) -> None:
             raise BadInput(f"it raised a {min(raised)} alarm on a clear scene")
     for kind in KINDS:
         detector = calm.copy()
+        costs.clear()  # Still frames cost next to nothing, and would hide a slow network.
         if not any(kind in starts(detector, t, Drill(kind)) for t in _times(CLEAR_SECONDS, DRILL_SECONDS)):
             raise BadInput(f"it is blind: it missed the drill's {_DRILLS[kind]}")
 

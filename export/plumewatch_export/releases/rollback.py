@@ -12,6 +12,8 @@ def roll_back(
 ) -> None:
     """Wait for every node to confirm, unless `timeout` is None."""
     held = {node: _releases(fleet, node, slot) for node in nodes}
+    if unknown := [node for node in nodes if not held[node] and not fleet.status(node)]:
+        raise BadInput(f"never reported to the broker: {', '.join(unknown)}")
     newest = max((sequence for releases in held.values() for sequence in releases), default=None)
     if newest is None:
         raise BadInput(f"nothing to roll back: no update ({slot}) is on those nodes or offered to them")
@@ -39,8 +41,6 @@ def roll_back(
 def _releases(fleet: Fleet, node: str, slot: str) -> dict[int, str]:
     """By sequence, those that the node runs, holds back or is offered."""
     status, offered = fleet.status(node), fleet.offered(node, slot)
-    if not status and not offered:
-        raise BadInput(f"node {node} has never reported to the broker")
     state = status.slots.get(slot) if status else None
     entries = (state.running, state.staged, state.retired) if state else ()
     releases = {entry.sequence: entry.release for entry in entries if entry and entry.release}

@@ -16,8 +16,8 @@ Mark: TypeAlias = tuple[Kind, Box, float]
 MAX_SNAPSHOT_BYTES = 100_000
 SNAPSHOT_SIDE = 960
 
-# Blue and orange stay apart under the common kinds of colour blindness.
-COLOURS: dict[Kind, tuple[int, int, int]] = {"smoke": (255, 190, 40), "fire": (0, 110, 255)}
+# Not orange for fire: it is lost against flame, and an orange tint looks like one.
+COLOURS: dict[Kind, tuple[int, int, int]] = {"smoke": (255, 190, 40), "fire": (220, 70, 255)}
 _FAINTEST_BLOCK = 0.2  # Lower scores would tint the whole picture.
 _STRONGEST_TINT = 0.45
 _FONT = cv2.FONT_HERSHEY_SIMPLEX

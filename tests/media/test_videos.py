@@ -1,3 +1,4 @@
+import contextlib
 import struct
 import subprocess
 import tracemalloc
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.footage import difference, save_video, texture
 
-from plumewatch.errors import BadInput
+from plumewatch.errors import BadInput, PlumewatchError
 from plumewatch.media.recording import VIDEO_OUTPUTS, Recording
 from plumewatch.media.videos import read_video
 
@@ -105,8 +106,9 @@ def test_a_video_cut_short_is_read_as_far_as_it_goes_and_reported(tmp_path, capf
     assert capfd.readouterr() == ("", "")
 
 
-def test_frames_after_damage_are_still_read(tmp_path, capfd):
-    path = save_video(tmp_path / "a.mp4", FRAMES)
+@pytest.mark.parametrize("size", [(64, 48), (640, 360)], ids=["one thread", "threaded"])
+def test_frames_after_damage_are_still_read(tmp_path, capfd, size):
+    path = save_video(tmp_path / "a.mp4", [texture(seed // 5, size) for seed in range(60)])
     data = bytearray(path.read_bytes())
     data[len(data) // 3 : len(data) // 3 + 2000] = bytes(2000)
     path.write_bytes(data)
@@ -161,3 +163,15 @@ def test_a_recording_survives_odd_and_changing_sizes_and_shortens_long_waits(tmp
     if suffix != ".avi":  # It stores no time for a frame to be shown at.
         assert [shot.t for shot in shots] == pytest.approx([0, 0.5, 0.75], abs=0.01)
     assert shots[-1].frame.shape == (50, 66, 3)
+
+
+@pytest.mark.parametrize("count", [1, 60])
+@pytest.mark.parametrize("suffix", VIDEO_OUTPUTS)
+def test_a_full_disk_is_an_error_not_a_crash(tmp_path, suffix, count):
+    (path := tmp_path / f"full{suffix}").symlink_to("/dev/full")
+    with (
+        pytest.raises(PlumewatchError, match=f"{path.name}: .*No space"),
+        contextlib.closing(Recording(path)) as video,
+    ):
+        for t in range(count):
+            video.write(t, texture(t, (320, 240)))

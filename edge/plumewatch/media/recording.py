@@ -1,5 +1,7 @@
 """Writing pictures and videos."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import av
 import cv2
 
 from plumewatch.arrays import Frame
+from plumewatch.errors import PlumewatchError
 
 PICTURE_OUTPUTS = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 VIDEO_OUTPUTS = (".mp4", ".mkv", ".mov", ".avi")
@@ -18,7 +21,16 @@ _TIME_LAPSE_WAIT = 0.25  # Shown in place of a longer wait, so that a frame a mi
 
 def write_picture(path: Path, picture: Frame) -> None:
     # Not imwrite, which fails without a reason, and on non-Latin names under Windows.
-    path.write_bytes(cv2.imencode(path.suffix.lower(), picture)[1].tobytes())
+    with _writing(path):
+        path.write_bytes(cv2.imencode(path.suffix.lower(), picture)[1].tobytes())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, av.FFmpegError) as error:
+        raise PlumewatchError(f"{path}: cannot be written: {error.strerror}") from error
 
 
 class Recording:
@@ -32,6 +44,17 @@ class Recording:
         self._pts = -1
 
     def write(self, t: float, picture: Frame) -> None:
+        with _writing(self._path):
+            try:
+                self._write(t, picture)
+            except av.FFmpegError:
+                # FFmpeg crashes if it is given another packet after a failed write.
+                self._stream = None
+                with suppress(av.FFmpegError):
+                    self._container.close()
+                raise
+
+    def _write(self, t: float, picture: Frame) -> None:
         if self._stream is None:
             self._stream, self._t = self._open(*picture.shape[:2]), t
         wait, self._t = t - self._t, t
@@ -45,13 +68,12 @@ class Recording:
 
     def close(self) -> None:
         if self._stream is not None:
-            with self._container:
+            with _writing(self._path), self._container:
                 self._container.mux(self._stream.encode())
 
     def _open(self, height: int, width: int) -> av.VideoStream:
-        self._path.touch()  # FFmpeg's own error would not name the file.
         self._container = av.open(str(self._path.absolute()), "w")
-        stream = self._container.add_stream("h264", options={"preset": "superfast", "bf": "0"})
+        stream = self._container.add_stream("h264", options={"preset": "ultrafast"})
         stream.width, stream.height = width + width % 2, height + height % 2
         stream.pix_fmt = "yuv420p"
         stream.time_base = stream.codec_context.time_base = _TICK

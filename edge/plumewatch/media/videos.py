@@ -25,7 +25,7 @@ from plumewatch.media.shots import (
 
 _TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}  # FFmpeg would play these as ANSI art.
 _FORMATS_WITH_LENGTH = {"mov", "matroska", "avi", "flv"}  # Others only guess theirs.
-_THREADED_FROM = 1_000_000  # Pixels. On smaller frames threads cost more than they save.
+_THREADED_FROM = 200_000  # Pixels. On smaller frames threads cost more than they save.
 _THREADS = 4  # Each holds frames of its own, so memory must not follow the number of cores.
 _REORDER_FRAMES = 16  # The furthest that H.264 moves a frame; a longer step back is a new clock.
 

@@ -70,6 +70,8 @@ def with_outputs(jobs: Sequence[Job], out: Path) -> list[Job]:
     for output in outputs:
         if output.exists() and _identity(output) in sources:
             raise BadInput(f"{output}: --annotate would overwrite a file that is being scanned")
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"{folder}: not a folder")
     folder.mkdir(parents=True, exist_ok=True)
     return [job._replace(output=output) for job, output in zip(jobs, outputs, strict=True)]
 

@@ -10,7 +10,7 @@ from paho.mqtt.enums import MQTTProtocolVersion
 from support.mishaps import yard
 from support.mosquitto import Mosquitto, free_port
 
-from plumewatch import connection
+from plumewatch import connection, handshake
 from plumewatch.commands.doctor import command
 from plumewatch.doctor import broker, cameras, machine
 
@@ -70,6 +70,12 @@ def test_bad_settings_are_a_finding_and_the_rest_is_still_checked(doctor):
     assert "  clock: " in said
 
 
+def only_old_protocol(broker, session, timeout):
+    attempt = handshake._Attempt(broker, session, MQTTProtocolVersion.MQTTv311, timeout)
+    attempt.finish()
+    return attempt.outcome()
+
+
 @pytest.mark.parametrize(
     ("acl", "old_protocol", "expected"),
     [
@@ -84,8 +90,7 @@ def test_a_broker_that_lets_the_node_in_but_not_speak_is_caught(
 ):
     monkeypatch.setattr(broker, "TIMEOUT", 4)
     if old_protocol:
-        old = MQTTProtocolVersion.MQTTv311
-        monkeypatch.setattr(connection.Connection, "_negotiate", lambda self, wait: self._connect(old, wait))
+        monkeypatch.setattr(connection, "negotiate", only_old_protocol)
     with Mosquitto(tmp_path / "broker", acl=acl) as server:
         assert expected in doctor(server.url)
 

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from plumewatch.broker import Broker
-from plumewatch.connection import Connection, Session, failed
+from plumewatch.connection import Connection, Refused, Session, failed
 from plumewatch.errors import PlumewatchError, Unreachable
 
 log = logging.getLogger(__name__)
 
 FIRST_RETRY = 0.25
 LONGEST_RETRY = 30.0
+URGENT_RETRY = 3.0
 """Bounds how long an alarm waits after the broker returns."""
 STEADY = 10.0
 """A connection that dies sooner does not reset the back-off: two clients may be fighting over one id."""
@@ -31,6 +32,8 @@ class Link:
         self.connection: Connection | None = None
         self.failure: PlumewatchError | None = None
         """Why there is no connection."""
+        self.urgent = False
+        """Set this while something waits that must not sit out a long back-off."""
         self._session = session
         self._on_change = on_change
         self._stopping = threading.Event()
@@ -70,8 +73,14 @@ class Link:
             except Exception as error:  # Such as paho's parser on a port where something else answers.
                 self._note(Unreachable(f"{self.broker}: {type(error).__name__}: {error}"))
             # The jitter keeps a fleet from returning all at once.
-            self._stopping.wait(delay * random.uniform(0.5, 1))
+            self._rest(delay * random.uniform(0.5, 1))
             delay = min(delay * 2, LONGEST_RETRY)
+
+    def _rest(self, seconds: float) -> None:
+        while seconds > 0 and not self._stopping.wait(min(seconds, URGENT_RETRY)):
+            # A refused login costs a whole handshake, and asking sooner will not change the answer.
+            hurry = self.urgent and not isinstance(self.failure, Refused)
+            seconds = 0 if hurry else seconds - URGENT_RETRY
 
     def _hold(self, connection: Connection) -> float:
         """Wait until the connection is lost, and return how long it lasted."""
@@ -83,10 +92,12 @@ class Link:
             connection.close()
         connection.wait_until_lost()
         self.connection = None
+        lasted = time.monotonic() - began
         if not self._stopping.is_set():
-            self._note(Unreachable(f"{self.broker}: the connection was lost"))
+            hint = " (if this repeats, two nodes may have the same name)" if lasted < STEADY else ""
+            self._note(Unreachable(f"{self.broker}: the connection was lost{hint}"))
         self._on_change()
-        return time.monotonic() - began
+        return lasted
 
     def _note(self, failure: PlumewatchError) -> None:
         if str(failure) != str(self.failure):

@@ -5,7 +5,7 @@ description: Alarms, drills, faults and silent nodes
 mode: parallel
 max: 100
 variables:
-  # notify.notify is the first phone that you registered. For another, use notify.mobile_app_<its name>.
+  # notify.notify is the first notifier that Home Assistant finds. To choose, use notify.mobile_app_<its name>.
   phone: notify.notify
 triggers:
   - trigger: mqtt

@@ -50,6 +50,7 @@ def test_settings_are_confirmed_reach_the_detector_and_survive_until_the_file_ch
 def test_retained_and_replayed_commands_are_not_run(settings, heard, world):
     heard.publish(f"{YARD}/command", {"command": "snooze", "minutes": 600}, retain=True)
     with running(settings(), world):
+        watching(heard)
         assert "retained" in heard.wait_json(f"{YARD}/reply")["error"]
         assert not state(heard)["snoozed"]
         ask(heard, "sensitivity", value=0.1, id="first")

@@ -1,10 +1,9 @@
 """TLS, client certificates and old brokers."""
 
-import subprocess
 from dataclasses import replace
 
 import pytest
-from support.mosquitto import Listener, Mosquitto, free_port, program
+from support.mosquitto import Listener, free_port, tls_mosquitto
 from support.scripted import running, settings_for
 
 from plumewatch.broker import Broker
@@ -13,25 +12,10 @@ from plumewatch.errors import BadInput, PlumewatchError, Unreachable
 from plumewatch_export.demo.broker import embedded_broker
 
 
-def certify(folder, name, *more):
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
-    command = [program("openssl"), "req", "-x509", *key, "-out", f"{name}.pem", "-subj", f"/CN={name}", *more]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
-
 @pytest.fixture(scope="module")
 def tls(tmp_path_factory):
-    """A broker that wants a client certificate, with an address that has everything right."""
-    folder = tmp_path_factory.mktemp("tls")
-    for authority in ("ca", "stranger"):
-        certify(folder, authority, "-addext", "keyUsage=keyCertSign")
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    certify(folder, "server", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
-    certify(folder, "barn", *signed)
-    lines = f"cafile {folder}/ca.pem\ncertfile {folder}/server.pem\nkeyfile {folder}/server.key"
-    with Mosquitto(folder, lines + "\nrequire_certificate true") as broker:
-        files = f"ca_file={folder}/ca.pem&cert_file={folder}/barn.pem&key_file={folder}/barn.key"
-        yield f"mqtts://127.0.0.1:{broker.port}?{files}"
+    with tls_mosquitto(tmp_path_factory.mktemp("tls")) as url:
+        yield url
 
 
 def delivers_an_alarm(url, state, world):

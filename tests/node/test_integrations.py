@@ -53,7 +53,8 @@ def test_what_a_node_says_fits_the_schemas(settings, heard, world):
         "camera/reply",
         "status",
     ):
-        assert (messages := heard.json(f"plumewatch/barn/{name}"))
+        messages = heard.json(f"plumewatch/barn/{name}")
+        assert messages
         for message in messages:
             jsonschema.validate(message, schema(name.split("/")[-1]))
     with pytest.raises(jsonschema.ValidationError):

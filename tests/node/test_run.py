@@ -37,14 +37,15 @@ def start(mosquitto, tmp_path):
     yield start
     for node in started:
         node.kill()
-        node.communicate()
+        node.wait()
+        node.stderr.close()
 
 
 @pytest.fixture(scope="module")
 def fire_clip(tmp_path_factory):
     path, scene = tmp_path_factory.mktemp("clip") / "fire.avi", SyntheticScene(fire_at=0.5, size=(320, 240))
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 2, (320, 240))
-    for index in range(24):
+    for index in range(16):
         video.write(scene.frame(index / 2))
     video.release()
     return path

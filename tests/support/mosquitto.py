@@ -17,6 +17,7 @@ import subprocess
 import threading
 import time
 import uuid
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -156,6 +157,26 @@ class Listener:
 
     def wait_json(self, topic, test=lambda message: True, timeout=PATIENCE):
         return json.loads(self.wait(topic, lambda payload: payload and test(json.loads(payload)), timeout))
+
+
+def _certify(folder, name, *more):
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
+    command = [program("openssl"), "req", "-x509", *key, "-out", f"{name}.pem", "-subj", f"/CN={name}", *more]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+@contextmanager
+def tls_mosquitto(folder):
+    """A broker that wants a client certificate. Yields an address that has everything right."""
+    for authority in ("ca", "stranger"):
+        _certify(folder, authority, "-addext", "keyUsage=keyCertSign")
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    _certify(folder, "server", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
+    _certify(folder, "barn", *signed)
+    lines = f"cafile {folder}/ca.pem\ncertfile {folder}/server.pem\nkeyfile {folder}/server.key"
+    with Mosquitto(folder, lines + "\nrequire_certificate true") as broker:
+        files = f"ca_file={folder}/ca.pem&cert_file={folder}/barn.pem&key_file={folder}/barn.key"
+        yield f"mqtts://127.0.0.1:{broker.port}?{files}"
 
 
 @pytest.fixture

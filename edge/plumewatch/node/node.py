@@ -6,11 +6,12 @@ Camera, network and update threads hand it work through one queue, and never wai
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from queue import Empty, SimpleQueue
 
 from plumewatch import cameras
+from plumewatch.arrays import Frame
 from plumewatch.connection import Message, Refused, Session
 from plumewatch.errors import BadInput, PlumewatchError
 from plumewatch.link import Link
@@ -95,6 +96,10 @@ class Node:
         self._stopping = True
         self._wake()
 
+    def latest_frame(self, camera: str) -> Frame | None:
+        look = self._posts[camera].watcher.latest
+        return look.frame if look else None
+
     def run(self) -> None:
         """Watch until stopped, or until every recording is over and its events are accepted."""
         posts = self._posts.values()
@@ -162,14 +167,19 @@ class Node:
             log.warning("%d unsent events are %s", waiting, fate)
 
     def _round(self, patience: float) -> None:
-        with suppress(Empty):
+        try:
             self._work.get(timeout=patience)()
+        except Empty:
+            pass
+        except Exception:  # A bug in one command or picture must not take the alarms down with it.
+            log.exception("A piece of work failed")
         now = clock.now()
         if (connection := self._link.connection) is not self._sender.connection:
             self._sender.use(connection)
             if connection:
                 self._greet(now)
         self._publish(now)
+        self._link.urgent = self._sender.outbox.waiting > 0
         if self._storage.problem and now.uptime >= self._save_due:
             self._save_due = now.uptime + SAVE_RETRY
             self._sender.outbox.save_unsaved()

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from plumewatch.node.clock import Stamp
 from plumewatch.node.messages import AlarmEvent
 from plumewatch.node.storage import BLOCK, Storage
+from plumewatch.topics import is_name
 
 log = logging.getLogger(__name__)
 
@@ -138,7 +139,7 @@ class Outbox:
         if not number.isdecimal() or f".{suffix}" not in (_WAITING, _ACCEPTED):
             return
         self._number = max(self._number, int(number))
-        if stored := self._storage.load(name, _Stored):
+        if (stored := self._storage.load(name, _Stored)) and is_name(stored.event.camera):
             entry = Entry(stem, stored.stamp, stored.event, saved=True)
             if name.endswith(_WAITING):
                 self._enqueue(entry)

@@ -73,7 +73,7 @@ class Reporter:
         snoozed = self._controls.snoozed_until(now) is not None
         notify = not snoozed and why != "reconnected"
         for event in self._open():
-            if why == "snooze ended" or not self._sender.outbox.has_waiting(event):
+            if notify or not self._sender.outbox.has_waiting(event):
                 news = {"event": "updated", "reminder": why, "snoozed": snoozed, "notify": notify}
                 self._sender.queue_event(event.model_copy(update=news), now)
 

@@ -154,7 +154,11 @@ class Watcher:
             if event.event == "started":
                 self._attach(event, look)
         if self.drill == "running":
-            self._continue_drill(look)
+            try:
+                self._continue_drill(look)
+            except Exception:  # Whatever becomes of the copy, the real detector goes on.
+                log.exception("%s: the drill broke down", self.name)
+                self._end_drill("failed")
 
     def _attach(self, event: Event, look: Look) -> None:
         snapshot = evidence.alarm_snapshot(event, look.frame, look.stamp, self._caption(look.stamp))

@@ -14,7 +14,7 @@ from plumewatch.errors import needs_extra
     type=click.Path(dir_okay=False, path_type=Path),
     default="plumewatch-demo.jpg",
     show_default=True,
-    help="Where to save the last alarm's snapshot.",
+    help="Where to save the last alarm's snapshot, or else the last frame.",
 )
 def command(source: str | None, picture: Path) -> None:
     """Show alarms going from a camera through a broker, with nothing to set up.

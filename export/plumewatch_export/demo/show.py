@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from plumewatch.connection import Connection, Message, Session
+from plumewatch.drawing import snapshot
 from plumewatch.errors import PlumewatchError
 from plumewatch.events import KINDS
 from plumewatch.node.messages import AlarmEvent
@@ -80,6 +81,8 @@ def show(source: str | None, picture: Path, say: Callable[[str], None]) -> None:
             threading.Thread(target=_end, args=(node, subscriber, not source), daemon=True).start()
             node.run()
             listening.publish("plumewatch/demo/ready", b"").result(10)
+    if not subscriber.snapshot and (frame := node.latest_frame(name)) is not None:
+        subscriber.snapshot = snapshot(frame, caption="no alarm")
     _sum_up(subscriber, picture, say, synthetic=not source)
 
 
@@ -97,7 +100,7 @@ def _sum_up(subscriber: _Subscriber, picture: Path, say: Callable[[str], None], 
     say("\nAlarms: " + ", ".join(f"{kinds.count(kind)} {kind}" for kind in KINDS) + ".")
     if subscriber.snapshot:
         picture.write_bytes(subscriber.snapshot)
-        say(f"The last snapshot is saved as {picture}.")
+        say(f"A picture is saved as {picture}.")
     if subscriber.fault and not kinds:
         raise PlumewatchError(f"the camera could not see: {subscriber.fault}")
     if synthetic and (missed := [kind for kind in KINDS if kind not in kinds]):

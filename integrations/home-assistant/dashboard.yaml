@@ -11,7 +11,7 @@ views:
           {% set ours = states.binary_sensor | selectattr('entity_id', 'match', 'binary_sensor.plumewatch_') | list -%}
           {% set raised = ours | rejectattr('entity_id', 'search', '_contact$') | selectattr('state', 'eq', 'on') | list -%}
           {% set blind = ours | selectattr('entity_id', 'search', '_(smoke|fire)$') | selectattr('state', 'in', ['unavailable', 'unknown']) | list -%}
-          {% for sensor in raised %}- **{{ sensor.name }}**
+          {% for sensor in raised %}- **{{ sensor.name }}**: {{ 'needs a look' if sensor.attributes.device_class == 'problem' else 'ALARM' }}
           {% endfor %}{% for sensor in blind %}- {{ sensor.name }}: not being watched
           {% endfor %}{{ 'No node has been found.' if not ours else 'All clear.' if not raised and not blind }}
       - type: picture-entity

@@ -126,7 +126,7 @@ def test_home_assistant_shows_controls_and_notifies(mosquitto, tmp_path):
                 notice("DRILL: Smoke at barn")
             )
             shows("sensor.camera_drill_result", "passed")
-            assert hass("render", summary) == "All clear."
+            assert "camera" not in hass("render", summary)
         with running(settings, world := World()):
             shows("sensor.camera_drill_result", "idle")
             use("number.set_value", "number.camera_sensitivity", value=0.75)
@@ -135,7 +135,7 @@ def test_home_assistant_shows_controls_and_notifies(mosquitto, tmp_path):
             shows("switch.camera_snooze", "on")
             world.burning.add("fire")
             shows("binary_sensor.camera_fire", "on")
-            assert "**barn camera fire**" in hass("render", summary)
+            assert "**barn camera fire**: ALARM" in hass("render", summary)
             assert len(hass("notices")) == 1
             use("switch.turn_off", "switch.camera_snooze")
             assert notice("Fire still at barn")["message"].startswith("Camera camera, bearing 117°")

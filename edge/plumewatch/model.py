@@ -13,6 +13,7 @@ import numpy as np
 from plumewatch.arrays import Array
 from plumewatch.bundle import Bundle
 from plumewatch.detection.network import HEADS, Network
+from plumewatch.detection.review import Reviewer
 from plumewatch.detection.rule import Rule
 from plumewatch.detection.scene import View
 from plumewatch.detection.stages import Stages, restored
@@ -33,32 +34,35 @@ class Model:
     """SHA-256 of the bundle's bytes."""
     version: str
     network: Network
-    lda: LdaFilters
-    rules: Mapping[Head, Rule]
-    stages: Mapping[Head, Stages]
+    reviewers: Mapping[Head, Reviewer]
     adaptation: str | None = None
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
         bundle = Bundle.from_bytes(data)
         with _understood(bundle, "model"):
-            return cls(
-                bundle,
-                hashlib.sha256(data).hexdigest(),
-                str(bundle.manifest["version"]),
-                Network(bundle.network),
-                LdaFilters(restored(bundle.arrays, "lda.kernels"), restored(bundle.arrays, "lda.bias")),
-                {head: Rule(**bundle.manifest["rules"][".".join(head)]) for head in HEADS},
-                _stages(bundle.arrays),
-            )
+            lda = LdaFilters(restored(bundle.arrays, "lda.kernels"), restored(bundle.arrays, "lda.bias"))
+            rules, stages = bundle.manifest["rules"], _stages(bundle.arrays)
+            reviewers = {
+                head: Reviewer(Rule(**rules[".".join(head)]), stages.get(head), lda) for head in HEADS
+            }
+            digest, version = hashlib.sha256(data).hexdigest(), str(bundle.manifest["version"])
+            return cls(bundle, digest, version, Network(bundle.network), reviewers)
 
     def adapted(self, overlay: bytes) -> "Model":
         bundle = Bundle.from_bytes(overlay)
         with _understood(bundle, "adaptation"):
             if bundle.manifest["base"] != self.digest:
                 raise BadInput(f"the adaptation was made for another model than {self.version}")
-            stages = {**self.stages, **_stages(bundle.arrays)}
-            return replace(self, stages=stages, adaptation=hashlib.sha256(overlay).hexdigest()[:8])
+            refitted = {
+                head: replace(self.reviewers[head], stages=stages)
+                for head, stages in _stages(bundle.arrays).items()
+            }
+            return replace(
+                self,
+                reviewers={**self.reviewers, **refitted},
+                adaptation=hashlib.sha256(overlay).hexdigest()[:8],
+            )
 
     def self_test(self) -> None:
         """Check that this machine gets the answers that the exporting one got."""

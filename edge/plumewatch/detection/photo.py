@@ -22,7 +22,9 @@ class Photo:
 
 def score_photo(model: Model, frame: Frame) -> Photo:
     response = model.network.respond(View.of_photo(work_picture(frame)))
-    margins = {kind: response.logits("photo", kind) - model.rules["photo", kind].threshold for kind in KINDS}
+    margins = {
+        kind: response.logits("photo", kind) - model.reviewers["photo", kind].rule.threshold for kind in KINDS
+    }
     block_scores = {kind: probability(margins[kind].astype(float)) for kind in KINDS}
     boxes = [
         (kind, region.box, float(probability(region.margin)))

@@ -13,12 +13,10 @@ from plumewatch.detection.network import LOGIT_STEP, LOGIT_ZERO, Response
 from plumewatch.detection.options import DEFAULT_SENSITIVITY, Options
 from plumewatch.detection.pace import NEAR, Pace
 from plumewatch.detection.picture import BLOCK
-from plumewatch.detection.regions import Region, find_regions, ignored_blocks
+from plumewatch.detection.regions import find_regions, ignored_blocks
 from plumewatch.detection.rule import SENSITIVITY_RANGE
-from plumewatch.detection.scene import Scene, View
-from plumewatch.detection.screen import block_matrix
+from plumewatch.detection.scene import Scene
 from plumewatch.detection.tracks import Track, Tracks
-from plumewatch.detection.verifier import describe, patches
 from plumewatch.events import KINDS, Kind
 from plumewatch.model import Model
 
@@ -56,7 +54,8 @@ class Watch:
         doubt = (DEFAULT_SENSITIVITY - options.sensitivity) * SENSITIVITY_RANGE
         doubt += _STALE_DOUBT * math.log2(max(gap / (2 * self.pace.period), 1))
         for kind in kinds:
-            rule = model.rules[self.pace.name, kind]
+            reviewer = model.reviewers[self.pace.name, kind]
+            rule = reviewer.rule
             margins = self.margins[kind] = response.logits(self.pace.name, kind) - (rule.threshold + doubt)
             if polygons := options.ignore.get(kind):
                 margins[ignored_blocks(polygons, margins.shape)] = _NOTHING
@@ -66,7 +65,7 @@ class Watch:
                 margin = region.margin
                 # What is already an alarm needs no second opinion.
                 if not any(place.gap(region.box) == 0 for place in burning):
-                    margin += self._second_opinion(model, kind, region, view, response, rank < MOST_VERIFIED)
+                    margin += reviewer.opinion(region, view, response, rank < MOST_VERIFIED)
                 sightings.append((region.box, margin))
             seconds = min(gap, self.pace.longest_step)
             for track in self.tracks[kind].update(sightings, rule, t, seconds, view.luma):
@@ -78,20 +77,6 @@ class Watch:
             return changed_window(self._scene.previous, luma, followed + alarms.places("fire"))
         self._full_pass_at = t
         return slice(0, luma.shape[0]), slice(0, luma.shape[1])
-
-    def _second_opinion(
-        self, model: Model, kind: Kind, region: Region, view: View, response: Response, verify: bool
-    ) -> float:
-        head = self.pace.name, kind
-        rule, stages = model.rules[head], model.stages.get(head)
-        if stages is None or region.margin >= rule.cap + rule.screen + rule.verifier + rule.motion:
-            return 0.0
-        matrix = block_matrix(response.features, region.peak)
-        opinion = rule.screen * min(max(float(stages.screen.score(matrix)), -1), 1)
-        if verify and rule.verifier:
-            descriptor = describe(*patches(view, region.box), matrix, model.lda)
-            opinion += rule.verifier * float(stages.verifier.opinion(descriptor[None])[0])
-        return opinion
 
 
 def _spread(response: Response, window: tuple[slice, slice], shape: tuple[int, ...]) -> Response:

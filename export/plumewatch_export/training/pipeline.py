@@ -76,4 +76,16 @@ def _kept_back(group: str) -> bool:
 
 def _fingerprint(data: Data) -> str:
     """Changes when a file is added, removed or labelled otherwise."""
-    return hashlib.sha256(repr((data.stills, data.clips)).encode()).hexdigest()
+    described = [
+        (
+            still.path.resolve(),
+            still.group,
+            [still.labels[kind] for kind in still.labels if isinstance(still.labels[kind], list)],
+        )
+        for still in data.stills
+    ]
+    described += [
+        (clip.path.resolve(), clip.scene, [clip.smoke, clip.fire, clip.onset_s, clip.boxes])
+        for clip in data.clips
+    ]
+    return hashlib.sha256(repr(described).encode()).hexdigest()

@@ -5,9 +5,7 @@ Reading one takes bounded time and memory, touches no file, and fails only with 
 
 import io
 import json
-import math
 import re
-import tokenize
 import zipfile
 import zlib
 from dataclasses import dataclass, field
@@ -32,8 +30,12 @@ MAX_MANIFEST_DEPTH = 32
 _ARRAY_NAME = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*\.npy", re.ASCII)
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
-# NumPy reads an array's header as Python source.
-_DAMAGED_ARRAY = (ValueError, TypeError, SyntaxError, IndexError, OverflowError, tokenize.TokenError)
+_ARRAY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[^']{2,8})', 'fortran_order': (?P<fortran>True|False), "
+    rb"'shape': \((?P<shape>[\d, ]{0,200})\), \} *\n",
+    re.DOTALL,
+)
+_PLAIN_NUMBERS = re.compile(rb"\|[biu]1|<[iuf][248]")
 
 
 @dataclass(frozen=True)
@@ -120,21 +122,18 @@ def _read_manifest(content: bytes) -> dict[str, Any]:
 
 
 def _read_array(name: str, content: bytes) -> Array:
-    stream = io.BytesIO(content)
+    # Not `np.load`: that allocates whatever the header claims, and hands the header to Python's parser,
+    # which in 3.11 fails when two threads use it at once.
+    problem = f"array {name[:60]} cannot be used"
+    if not (header := _ARRAY_HEADER.match(content)):
+        raise BadInput(f"{problem}: it is not a plain array in version 1.0 of NumPy's format")
+    if header["type"] == b"|O":
+        raise BadInput(f"{problem}: it holds pickled objects")
+    if not _PLAIN_NUMBERS.fullmatch(header["type"]):
+        raise BadInput(f"{problem}: it holds something other than plain numbers")
+    shape = [int(length) for length in header["shape"].replace(b",", b" ").split()]
     try:
-        if np.lib.format.read_magic(stream) != (1, 0):
-            raise BadInput("it is not in version 1.0 of NumPy's format")
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-        if dtype.hasobject:
-            raise BadInput("it holds pickled objects")
-        if dtype.kind not in "biuf":
-            raise BadInput("it holds something other than plain numbers")
-        # NumPy would allocate whatever the header claims.
-        if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
-            raise BadInput("its size is not what its header declares")
-        array: Array = np.load(io.BytesIO(content), allow_pickle=False)
-    except (*_DAMAGED_ARRAY, RecursionError, MemoryError) as error:
-        raise BadInput(
-            f"array {name[:60]} cannot be used: {str(error).partition(chr(10))[0][:120]}"
-        ) from error
-    return array
+        values = np.frombuffer(bytearray(content[header.end() :]), header["type"].decode())
+        return values.reshape(shape, order="F" if header["fortran"] == b"True" else "C")
+    except ValueError:
+        raise BadInput(f"{problem}: its size is not what its header declares") from None

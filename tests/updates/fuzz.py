@@ -9,7 +9,6 @@ import random
 import resource
 import sys
 import time
-import warnings
 import zipfile
 
 import numpy as np
@@ -134,7 +133,6 @@ def signed_nonsense():
 
 
 def main(rounds=1000, seed=0):
-    warnings.simplefilter("ignore")
     with open("/proc/self/statm") as statm:  # noqa: PTH123
         cap = int(statm.read().split()[0]) * resource.getpagesize() + SPARE_MEMORY
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

@@ -6,6 +6,9 @@ import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
 from onnx import TensorProto, helper, numpy_helper
 
 from plumewatch import BadInput
@@ -87,6 +90,19 @@ def test_content_survives_packing():
     bundle = Bundle.from_bytes(packed)
     assert bundle.to_bytes() == packed
     assert bundle.arrays["screen.smoke/u"].tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+@given(
+    hnp.arrays(
+        st.sampled_from(["?", "i1", "u1", "i2", "u4", "i8", "f2", "f4", "f8"]),
+        hnp.array_shapes(min_dims=0, min_side=0),
+    ),
+    st.booleans(),
+)
+def test_arrays_read_as_numpy_wrote_them(array, transposed):
+    array = array.T if transposed else array
+    read = Bundle.from_bytes(archive(("a.npy", npy(array)))).arrays["a"]
+    np.testing.assert_array_equal(read, array, strict=True)
 
 
 @pytest.mark.parametrize("case", REFUSED)

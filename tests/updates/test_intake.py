@@ -138,6 +138,11 @@ def test_settled_node_writes_nothing_however_often_it_restarts(tmp_path):
     assert node.published.count(node.topics.status) == 1
 
 
+def test_fault_in_the_node_itself_is_reported_too(tmp_path):
+    with BenchNode(tmp_path, vet=lambda files, stopping: 1 / 0) as node:
+        assert "ZeroDivisionError" in node.take(release("new", 1)).reason
+
+
 def test_full_card_refuses_an_update_but_not_a_rollback(node, monkeypatch):
     def full(path, content):
         raise OSError(errno.ENOSPC, "No space left on device")

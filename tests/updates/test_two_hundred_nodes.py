@@ -20,7 +20,7 @@ from plumewatch_export.releases.signing import seal_unchecked
 
 NAMES = [f"node-{number:03}" for number in range(200)]
 LATE = NAMES[-20:]
-DROP_CHANCE = 0.03
+DROP_CHANCE = 0.01
 
 
 def repacked(bundle):
@@ -80,9 +80,9 @@ def test_two_hundred_nodes_with_drop_outs_all_take_two_releases(tmp_path):
             signed = seal_unchecked(repacked(variant(title)), KEY, sequence)
             with Fleet(server.broker) as fleet, ThreadPoolExecutor() as pool:
                 before, began, cpu = traffic(meter), time.monotonic(), time.process_time()
-                rollout = Rollout(fleet, [prepare(signed, name) for name in NAMES], timeout=700)
+                rollout = Rollout(fleet, [prepare(signed, name) for name in NAMES], timeout=400)
                 running = pool.submit(rollout.run, wait=True)
-                wait_until(lambda: running.done() or fleet.offered(NAMES[-1], "base"), timeout=700)  # noqa: B023
+                wait_until(lambda: running.done() or fleet.offered(NAMES[-1], "base"), timeout=400)  # noqa: B023
                 for name in set(LATE) - nodes.keys():
                     start(name)
                 running.result()

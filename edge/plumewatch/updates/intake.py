@@ -15,6 +15,7 @@ from plumewatch.updates.ledger import is_release
 from plumewatch.updates.messages import Offer, Report, parse
 from plumewatch.updates.release import Header, Seal
 from plumewatch.updates.topics import UpdateTopics
+from plumewatch.updates.vetting import Interrupted
 
 log = logging.getLogger(__name__)
 
@@ -165,6 +166,11 @@ class Intake:
             self._refuse(offer, str(error))
         except OSError as error:
             self._refuse(offer, f"the node cannot store or examine it: {error.strerror}")
+        except Interrupted:
+            raise
+        except Exception as error:  # Or the publisher would wait for an answer that never comes.
+            log.exception("A step of a model update failed")
+            self._refuse(offer, f"the node's software failed: {type(error).__name__}; see its log")
 
     def _refuse(self, offer: Offer | None, reason: str) -> None:
         self.cancel()

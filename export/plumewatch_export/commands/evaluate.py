@@ -21,6 +21,13 @@ _MAX_LOOP_MINUTES = 24 * 60
 @click.option(
     "--loop", default=0.0, metavar="MINUTES", help="Play short clear clips forward and back to this length."
 )
+@click.option(
+    "--trials",
+    is_flag=False,
+    flag_value="quick",
+    metavar="[NAME,...]",
+    help="Run trials on altered clips instead: the quick ones, those named, or all.",
+)
 @click.option("--sensitivity", default=DEFAULT_SENSITIVITY, show_default=True, help="From 0 to 1.")
 def command(
     data: tuple[Path, ...],
@@ -30,6 +37,7 @@ def command(
     as_json: bool,
     plots: Path | None,
     loop: float,
+    trials: str | None,
     sensitivity: float,
 ) -> None:
     """Score fires found, delay and false alarms on clips, and ROC on photos.
@@ -40,8 +48,20 @@ def command(
         raise BadInput("--events scores recorded events, so --model, --loop and --sensitivity do not apply")
     if not 0 <= loop <= _MAX_LOOP_MINUTES:
         raise BadInput(f"--loop must be from 0 to {_MAX_LOOP_MINUTES} minutes, not {loop:g}")
+    if trials is not None and (events or loop):
+        raise BadInput("--trials makes its own footage, so --events and --loop do not apply")
     with needs_extra("eval"):
         from plumewatch_export.datasets import load_datasets
+
+        if trials is not None:
+            from plumewatch_export.trials.catalogue import named
+            from plumewatch_export.trials.running import run_trials
+
+            names = named(trials)
+            tried = run_trials(load_datasets(data), split, names, model, Options(sensitivity), plots)
+            _report(tried.to_json() if as_json else tried.to_text(), tried.notes, tried.errors)
+            return
+
         from plumewatch_export.evaluation.results import evaluate_model, evaluate_recorded
         from plumewatch_export.evaluation.text import as_text
 
@@ -53,12 +73,16 @@ def command(
             results = evaluate_recorded(load_datasets(data), split, events)
         else:
             results = evaluate_model(load_datasets(data), split, model, Options(sensitivity), loop)
-    for note in results.notes:
-        click.echo(f"Note: {note}", err=True)
-    click.echo(results.to_json() if as_json else as_text(results))
     if plots:
         write_plots(results, plots)
-    for error in results.errors:
+    _report(results.to_json() if as_json else as_text(results), results.notes, results.errors)
+
+
+def _report(figures: str, notes: list[str], errors: list[str]) -> None:
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+    click.echo(figures)
+    for error in errors:
         click.echo(f"Error: {error}", err=True)
-    if results.errors:
+    if errors:
         raise click.exceptions.Exit(1)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +11,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from plumewatch.arrays import Array
-from plumewatch.bundle import Bundle
+from plumewatch.bundle import MAX_BYTES, Bundle
 from plumewatch.detection.network import HEADS, Network
 from plumewatch.detection.review import Reviewer
-from plumewatch.detection.rule import Rule
 from plumewatch.detection.scene import View
-from plumewatch.detection.stages import Stages, restored
+from plumewatch.detection.site import Site
+from plumewatch.detection.stages import Sizes, Stages, restored
 from plumewatch.errors import BadInput
 from plumewatch.events import Kind
 from plumewatch.features.descriptor import LdaFilters
+from plumewatch.model_checks import check_preprocessing, checked_rule, checked_version, probed_sizes
 
 SHIPPED_MODEL = Path(__file__).with_name("default.pwm")
 FORMAT = 1
@@ -35,60 +36,71 @@ class Model:
     version: str
     network: Network
     reviewers: Mapping[Head, Reviewer]
+    sizes: Sizes
     adaptation: str | None = None
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
         bundle = Bundle.from_bytes(data)
+        manifest, arrays = bundle.manifest, bundle.arrays
         with _understood(bundle, "model"):
-            lda = LdaFilters(restored(bundle.arrays, "lda.kernels"), restored(bundle.arrays, "lda.bias"))
-            rules, stages = bundle.manifest["rules"], _stages(bundle.arrays)
+            version = checked_version(manifest)
+            check_preprocessing(manifest)
+            lda = LdaFilters(
+                restored(arrays, "lda.kernels", (8, -1, -1, -1)), restored(arrays, "lda.bias", (8,))
+            )
+            network = Network(bundle.network)
+            sizes = probed_sizes(network, lda)
+            stages = {head: Stages.from_arrays(arrays, name, sizes) for head, name in _heads_in(arrays)}
             reviewers = {
-                head: Reviewer(Rule(**rules[".".join(head)]), stages.get(head), lda) for head in HEADS
+                head: Reviewer(head, checked_rule(manifest, ".".join(head)), stages.get(head), lda)
+                for head in HEADS
             }
-            digest, version = hashlib.sha256(data).hexdigest(), str(bundle.manifest["version"])
-            return cls(bundle, digest, version, Network(bundle.network), reviewers)
+            return cls(bundle, hashlib.sha256(data).hexdigest(), version, network, reviewers, sizes)
 
     def adapted(self, overlay: bytes) -> "Model":
+        """The base with this adaptation, in place of any that it has."""
         bundle = Bundle.from_bytes(overlay)
         with _understood(bundle, "adaptation"):
             if bundle.manifest["base"] != self.digest:
                 raise BadInput(f"the adaptation was made for another model than {self.version}")
-            refitted = {
-                head: replace(self.reviewers[head], stages=stages)
-                for head, stages in _stages(bundle.arrays).items()
-            }
-            return replace(
-                self,
-                reviewers={**self.reviewers, **refitted},
-                adaptation=hashlib.sha256(overlay).hexdigest()[:8],
-            )
+            arrays = bundle.arrays
+            sites = {head: Site.from_arrays(arrays, name, self.sizes) for head, name in _heads_in(arrays)}
+        reviewers = {head: replace(each, site=sites.get(head)) for head, each in self.reviewers.items()}
+        return replace(self, reviewers=reviewers, adaptation=hashlib.sha256(overlay).hexdigest()[:8])
 
     def self_test(self) -> None:
         """Check that this machine gets the answers that the exporting one got."""
         with _understood(self.bundle, "model"):
             scores = self.network.respond(View(*self.bundle.arrays["self_test.view"])).scores
             error = np.abs(scores.astype(int) - self.bundle.arrays["self_test.scores"]).max()
-            if error > self.bundle.manifest["self_test"]["tolerance"]:
+            if not error <= self.bundle.manifest["self_test"]["tolerance"]:
                 raise BadInput(f"it fails its self-test: a score is {error} steps off")
 
 
-def load_model(path: str | os.PathLike[str] | None = None) -> Model:
-    """Read a bundle, by default the shipped one."""
-    file = SHIPPED_MODEL if path is None else Path(path)
+def load_model(
+    path: str | os.PathLike[str] | None = None, adaptation: str | os.PathLike[str] | None = None
+) -> Model:
+    """Read a bundle, by default the shipped one, and perhaps a site's adaptation of it."""
+    model = _read(SHIPPED_MODEL if path is None else Path(path), Model.from_bytes)
+    return model if adaptation is None else _read(Path(adaptation), model.adapted)
+
+
+def _read(file: Path, parse: Callable[[bytes], Model]) -> Model:
     try:
-        return Model.from_bytes(file.read_bytes())
+        with file.open("rb") as stream:
+            return parse(stream.read(MAX_BYTES + 1))
     except OSError as error:
         raise BadInput(f"{file}: {error.strerror}") from error
     except BadInput as error:
         raise BadInput(f"{file}: {error}") from error
 
 
-def _stages(arrays: Mapping[str, Array]) -> dict[Head, Stages]:
-    names = {head: ".".join(head) for head in HEADS}
-    return {
-        head: Stages.from_arrays(arrays, name) for head, name in names.items() if f"{name}.labels" in arrays
-    }
+def _heads_in(arrays: Mapping[str, Array]) -> Iterator[tuple[Head, str]]:
+    for head in HEADS:
+        name = ".".join(head)
+        if any(key.startswith(f"{name}.") and not key.startswith(f"{name}.kept.") for key in arrays):
+            yield head, name
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """The figures of docs/reliability.md that are not tests. Linux only.
 
-python tests/node/measure.py footprint SOURCE   # start-up time, memory and CPU of `plumewatch run`
-python tests/node/measure.py growth             # memory of the node's own loop over a million frames
-python tests/node/measure.py data               # idle traffic; run it where nothing else uses loopback
+python tests/node/measure.py footprint SOURCE [CAMERAS]  # start-up time, memory and CPU of `plumewatch run`
+python tests/node/measure.py growth  # memory of the node's own loop over a million frames
+python tests/node/measure.py data  # idle traffic; run it where nothing else uses loopback
 """
 
 import os
@@ -29,15 +29,18 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def footprint(folder, source):
-    walls, cpus = [], []
+def footprint(folder, source, cameras="1"):
+    walls, cpus, config = [], [], folder / "node.toml"
+    config.write_text(
+        "".join(f"[[cameras]]\nname = '{n}'\nsource = '{source}'\n" for n in range(int(cameras)))
+    )
     with Mosquitto(folder) as broker:
         for run in range(5):
             heard, began = broker.listen(f"plumewatch/{run}/#"), time.monotonic()
-            options = ["--source", source, "--broker", broker.url, "--node", str(run)]
+            options = ["--config", config, "--broker", broker.url, "--node", str(run)]
             command = [sys.executable, "-m", "plumewatch", "run", *options, "--state-dir", folder / str(run)]
             with subprocess.Popen(command, stderr=subprocess.DEVNULL) as node:
-                heard.wait("plumewatch/+/camera/fault")
+                heard.wait("plumewatch/+/0/fault")
                 walls.append(time.monotonic() - began)
                 cpus.append(cpu_seconds(node.pid))
                 if run == 4:
@@ -46,6 +49,7 @@ def footprint(folder, source):
                     time.sleep(60)
                     print(f"{(cpu_seconds(node.pid) - before) * 60:.0f} CPU seconds an hour")
                     print(f"{megabytes(node.pid, 'VmHWM'):.0f} MB resident at most")
+                    print(f"{megabytes(node.pid, 'RssFile'):.0f} MB of it shared library pages")
                     print(f"{len(heard.payloads('plumewatch/+/+/event'))} events")
                 node.terminate()
     print(f"first verdict: {statistics.median(walls):.2f} s, {statistics.median(cpus):.2f} s of CPU")

@@ -1,9 +1,11 @@
 """`plumewatch run` and `plumewatch demo` as users start them, with the shipped model."""
 
 import csv
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import pytest
@@ -67,7 +69,9 @@ def test_real_clip_reaches_a_subscriber(real_data, start, heard):
     heard.wait("plumewatch/barn/availability", b"offline")
 
 
-def test_recording_does_not_exit_until_its_events_are_accepted(mosquitto, start, fire_clip, tmp_path):
+def test_recording_stays_small_and_does_not_exit_until_its_events_are_accepted(
+    mosquitto, start, fire_clip, tmp_path
+):
     mosquitto.persistence = True
     mosquitto.restart()
     heard = mosquitto.listen(persistent=True)
@@ -75,6 +79,9 @@ def test_recording_does_not_exit_until_its_events_are_accepted(mosquitto, start,
     node = start(fire_clip)
     next(line for line in node.stderr if "waiting for the broker" in line)
     assert node.poll() is None
+    if sys.platform == "linux":
+        peak = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{node.pid}/status").read_text())
+        assert int(peak[1]) * 1024 < 150e6
     mosquitto.start()
     assert node.wait(PATIENCE) == 0
     assert heard.wait_json(f"{CAMERA}/event", lambda event: event["kind"] == "fire")["event"] == "started"

@@ -1,10 +1,11 @@
-"""The node as a process: threads, logging and signals."""
+"""The node as a process: threads, memory, logging and signals."""
 
 import logging
 import os
 import signal
 import sys
 
+from plumewatch.node import memory
 from plumewatch.settings import Settings
 
 
@@ -23,10 +24,12 @@ def run_node(settings: Settings) -> None:
     logging.basicConfig(format=stamped, datefmt="%H:%M:%S")
     logging.getLogger("plumewatch").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    memory.tune_allocator()
     use_one_thread()
     from plumewatch.node.node import Node
 
     node = Node(settings)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: node.stop())
+    memory.release_start_up_code()
     node.run()

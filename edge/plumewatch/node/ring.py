@@ -13,7 +13,7 @@ SPARSE_PERIOD, SPARSE_FRAMES = 60.0, 60
 RECENT_PERIOD, RECENT_FRAMES = 2.0, 4
 LEAD_UP_MINUTES = (8, 4, 2, 1)
 """A distant plume shows against frames from minutes before; a flame against those from seconds before."""
-_SLACK = 0.9  # Frames come a little early or late.
+_SLACK = 0.25  # Seconds by which a frame may come early.
 
 
 class Past(NamedTuple):
@@ -30,21 +30,16 @@ class Ring:
 
     def __init__(self) -> None:
         self.sparse: tuple[Past, ...] = ()
-        # Not encoded until an alarm needs them: most never are.
-        self._recent: deque[tuple[float, Frame]] = deque(maxlen=RECENT_FRAMES)
+        self._recent: deque[Past] = deque(maxlen=RECENT_FRAMES)
 
     def add(self, frame: Frame, t: float) -> None:
-        if not self._recent or t - self._recent[-1][0] >= RECENT_PERIOD * _SLACK:
-            self._recent.append((t, fit(frame, DEFAULT_REACH)))
-        if not self.sparse or t - self.sparse[-1].t >= SPARSE_PERIOD - RECENT_PERIOD / 8:
-            self.sparse = (*self.sparse, Past(t, encode(frame)))[-SPARSE_FRAMES:]
+        if not self._recent or t - self._recent[-1].t >= RECENT_PERIOD - _SLACK:
+            self._recent.append(Past(t, encode(frame)))
+            if not self.sparse or t - self.sparse[-1].t >= SPARSE_PERIOD - _SLACK:
+                self.sparse = (*self.sparse, self._recent[-1])[-SPARSE_FRAMES:]
 
     def lead_up(self, frame: Frame, t: float) -> list[Past]:
         """Frames from before this one, oldest first, and then this one."""
-        chosen = {self.sparse[-back].t: self.sparse[-back].jpeg for back in self._minutes_back()}
-        for then, earlier in (*self._recent, (t, frame)):
-            chosen[then] = chosen.get(then) or encode(earlier)
-        return [Past(then, chosen[then]) for then in sorted(chosen)]
-
-    def _minutes_back(self) -> list[int]:
-        return [min(back, len(self.sparse)) for back in LEAD_UP_MINUTES if self.sparse]
+        distant = [self.sparse[-min(back, len(self.sparse))] for back in LEAD_UP_MINUTES if self.sparse]
+        earlier = {past for past in (*distant, *self._recent) if past.t < t}
+        return [*sorted(earlier), Past(t, encode(frame))]

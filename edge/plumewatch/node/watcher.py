@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from plumewatch.arrays import Frame
-from plumewatch.cameras import Camera, Shot
+from plumewatch.cameras import Camera
 from plumewatch.detection.options import Options
 from plumewatch.events import Event, Kind
 from plumewatch.node import clock, evidence
@@ -114,9 +114,7 @@ class Watcher:
         while not camera.ended:
             self._beat, before = time.monotonic(), (self._view, self.drill)
             try:
-                shot = camera.take(timeout=2)
-                if shot and (skips_itself or not self.detector.skips(shot.t)):
-                    self._look(shot)
+                self._take(camera, skips_itself)
             except Exception:  # A bug that one frame brings out must not end the watch.
                 self._recover()
             self._view = self._judge(camera)
@@ -138,11 +136,16 @@ class Watcher:
         sight = self.detector.sight
         return View(not sight.fault, sight.fault, sight.too_dark_for_smoke)
 
-    def _look(self, shot: Shot) -> None:
-        if self.detector.options is not self.options:
-            self.detector.options = self.options
-        events = self.detector.update(shot.frame, shot.t)
-        look = self.latest = Look(shot.frame, shot.t, clock.now())
+    def _take(self, camera: Camera, skips_itself: bool) -> None:
+        shot = camera.take(timeout=2)
+        if shot and (skips_itself or not self.detector.skips(shot.t)):
+            self.latest = Look(shot.frame, shot.t, clock.now())
+            del shot  # It holds the decoder's full-sized picture.
+            self._look(self.latest)
+
+    def _look(self, look: Look) -> None:
+        self.detector.options = self.options
+        events = self.detector.update(look.frame, look.t)
         self._looks.append(look.stamp.uptime)
         for event in events:
             self._open[event.id] = event

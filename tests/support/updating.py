@@ -16,6 +16,7 @@ from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch.topics import NodeTopics
 from plumewatch.updates.messages import Rollback
 from plumewatch.updates.release import digest_of
+from plumewatch.updates.signature import is_valid
 from plumewatch.updates.topics import UpdateTopics
 from plumewatch.updates.trust import key_text
 from plumewatch.updates.updater import Updater
@@ -54,10 +55,11 @@ def unexamined(files, stopping):
 
 
 class _Node:
-    def __init__(self, folder, link, name, trusted=(KEY,), vet=unexamined, **options):
+    def __init__(self, folder, link, name, trusted=(KEY,), **options):
+        options = {"vet": unexamined, "check": is_valid} | options  # Both spare a subprocess.
         self.name, self.folder, self.topics = name, folder, UpdateTopics(name)
         keys, cameras = map(public, trusted), ["north", "south"]
-        self.updater = Updater(name, link, folder=folder, trusted=keys, cameras=cameras, vet=vet, **options)
+        self.updater = Updater(name, link, folder=folder, trusted=keys, cameras=cameras, **options)
         self.pieces = []
         """Every piece that has come from the broker."""
 

@@ -1,6 +1,8 @@
 import base64
 import errno
 import json
+import shutil
+import sys
 from dataclasses import replace
 
 import pytest
@@ -11,6 +13,7 @@ from plumewatch import BadInput, durable, load_model
 from plumewatch.bundle import MAX_BYTES
 from plumewatch.model import SHIPPED_MODEL
 from plumewatch.updates.release import MAGIC, Seal
+from plumewatch.updates.signature import is_valid_elsewhere
 from plumewatch_export.releases.signing import seal_unchecked
 
 
@@ -67,6 +70,16 @@ def test_untrustworthy_release_is_refused_without_touching_the_card(node, reason
 def test_damaged_piece_is_refused_and_does_not_spoil_a_second_try(node, damage, reason):
     assert reason in node.take(with_piece(release("new", 1), 1, damage)).reason
     assert node.take(release("new", 1)).runs
+
+
+def test_signature_check_in_a_subprocess_passes_only_the_genuine_and_fails_closed(tmp_path, monkeypatch):
+    with BenchNode(tmp_path, check=is_valid_elsewhere) as node:
+        assert (
+            "does not match" in node.take(UNTRUSTWORTHY["signature does not match"](release("bad", 9))).reason
+        )
+        assert node.take(release("one", 1)).runs
+        monkeypatch.setattr(sys, "executable", shutil.which("true"))
+        assert node.take(release("two", 2)).failed
 
 
 def test_node_with_no_key_accepts_nothing(tmp_path):

@@ -14,6 +14,7 @@ from plumewatch.updates.inventory import Inventory
 from plumewatch.updates.ledger import is_release
 from plumewatch.updates.messages import Offer, Report, parse
 from plumewatch.updates.release import Header, Seal
+from plumewatch.updates.signature import Check
 from plumewatch.updates.topics import UpdateTopics
 from plumewatch.updates.vetting import Interrupted
 
@@ -28,6 +29,7 @@ class Surroundings:
 
     node: str
     keys: Sequence[bytes]
+    check: Check
     link: Link
     inventory: Inventory
     vet: Callable[[Sequence[Path]], None]
@@ -84,7 +86,10 @@ class Intake:
             self.report = None
 
     def _consider(self, offer: Offer) -> None:
-        seal, slot = Seal.verify(offer.raw_seal, self._around.keys), self._inventory.slot(self._slot)
+        seal, slot = (
+            Seal.verify(offer.raw_seal, self._around.keys, self._around.check),
+            self._inventory.slot(self._slot),
+        )
         if is_release(slot.staged, seal.id):
             return None if offer.stage else self._inventory.install_staged(self._slot)
         if is_release(slot.current, seal.id):

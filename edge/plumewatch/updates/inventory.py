@@ -78,6 +78,7 @@ class Inventory:
         )
         slot = self.slot(header.slot).stage(entry)
         self._commit({header.slot: slot.install() if install else slot}, unfinished_runs=1)
+        self._models[_key(self.slot(BASE).current, entry) if header.camera else _key(entry, None)] = model
         self._reconcile()
 
     def install_staged(self, name: str) -> None:
@@ -170,9 +171,7 @@ class Inventory:
         return Assignment(model, Trial(on_trial, fallback, self._probation, cover=BASE in on_trial))
 
     def _model(self, base: Entry | None, adaptation: Entry | None) -> Model:
-        # By release and not by content: to a camera, a model that is another object is a new one.
-        key = (base.release if base else None, adaptation.release if adaptation else None)
-        if key not in self._models:
+        if (key := _key(base, adaptation)) not in self._models:
             self._models[key] = self._load(base, adaptation)
         return self._models[key]
 
@@ -204,3 +203,8 @@ class Inventory:
             retired=slot.current if is_retired else None,
             report=slot.setback,
         )
+
+
+def _key(base: Entry | None, adaptation: Entry | None) -> tuple[str | None, str | None]:
+    # By release and not by content, so that the same bytes under a new sequence are tried anew.
+    return base.release if base else None, adaptation.release if adaptation else None

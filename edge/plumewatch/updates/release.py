@@ -19,6 +19,7 @@ from pydantic import Field
 from plumewatch.bundle import MAX_BYTES
 from plumewatch.errors import BadInput
 from plumewatch.updates.messages import MAX_SEQUENCE, Digest, Record, parse
+from plumewatch.updates.signature import KEY_BYTES, SIGNATURE_BYTES, Check, is_valid
 from plumewatch.updates.topics import slot_of
 from plumewatch.updates.trust import fingerprint
 
@@ -29,7 +30,6 @@ PIECE_BYTES = 32 * 1024  # Two seconds of a poor 4G link: what a drop-out can wa
 INDEX_ROW = struct.Struct(">32sI")
 MAX_PIECES = PIECE_BYTES // INDEX_ROW.size
 
-_KEY_BYTES, _SIGNATURE_BYTES = 32, 64
 _ZIP_MEMBER = b"PK\x03\x04"
 
 
@@ -68,15 +68,16 @@ class Seal:
     header: Header
 
     @classmethod
-    def verify(cls, raw: bytes, trusted: Collection[bytes]) -> "Seal":
+    def verify(cls, raw: bytes, trusted: Collection[bytes], check: Check = is_valid) -> "Seal":
         if not trusted:
             raise BadInput("the node trusts no key, so it accepts no model")
-        key, signed = raw[:_KEY_BYTES], raw[_KEY_BYTES + _SIGNATURE_BYTES :]
+        key, signed = raw[:KEY_BYTES], raw[KEY_BYTES + SIGNATURE_BYTES :]
         if not signed:
             raise BadInput("it is not signed")
         if key not in trusted:
             raise BadInput(f"it is signed by key {fingerprint(key)}, which the node does not trust")
-        _check_signature(key, raw[_KEY_BYTES : _KEY_BYTES + _SIGNATURE_BYTES], MAGIC + signed)
+        if not check(key, raw[KEY_BYTES : KEY_BYTES + SIGNATURE_BYTES], MAGIC + signed):
+            raise BadInput("it was altered after signing: the signature does not match")
         if (version := parse(_Version, signed).format) != FORMAT:
             raise BadInput(f"it has release format {version}, and this Plumewatch reads format {FORMAT}")
         header = parse(Header, signed)
@@ -90,11 +91,11 @@ class Seal:
     @classmethod
     def inspect(cls, raw: bytes) -> "Seal":
         """Check a seal against the key that it names itself. That shows damage, but not who signed."""
-        return cls.verify(raw, [raw[:_KEY_BYTES]])
+        return cls.verify(raw, [raw[:KEY_BYTES]])
 
     @property
     def signer(self) -> bytes:
-        return self.raw[:_KEY_BYTES]
+        return self.raw[:KEY_BYTES]
 
     @property
     def id(self) -> str:
@@ -141,14 +142,3 @@ def split(bundle: bytes) -> list[bytes]:
     head, *rest = bundle.split(_ZIP_MEMBER)
     members = [head, *(_ZIP_MEMBER + member for member in rest)]
     return [member[at : at + PIECE_BYTES] for member in members for at in range(0, len(member), PIECE_BYTES)]
-
-
-def _check_signature(key: bytes, signature: bytes, message: bytes) -> None:
-    # Imported here, so that a node which is offered nothing does not keep it in memory.
-    from cryptography.exceptions import InvalidSignature
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
-    try:
-        Ed25519PublicKey.from_public_bytes(key).verify(signature, message)
-    except (InvalidSignature, ValueError):
-        raise BadInput("it was altered after signing: the signature does not match") from None

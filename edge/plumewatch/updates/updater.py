@@ -1,5 +1,6 @@
 """The node's side of model updates: one thread that hears the broker and the cameras' verdicts."""
 
+import ctypes
 import logging
 import re
 import threading
@@ -12,7 +13,7 @@ from typing import Any
 from plumewatch.detection.options import Options
 from plumewatch.errors import BadInput
 from plumewatch.events import Event
-from plumewatch.updates import home_assistant, probation, vetting
+from plumewatch.updates import home_assistant, probation, signature, vetting
 from plumewatch.updates.carriers import Link
 from plumewatch.updates.guard import GuardedDetector, Trial
 from plumewatch.updates.intake import Intake, Surroundings
@@ -24,6 +25,7 @@ from plumewatch.updates.trust import fingerprint, read_keys
 
 log = logging.getLogger(__name__)
 
+IDLE_SECONDS = 5.0  # By then the cameras have let go of a model that was replaced.
 _MODEL_TOPIC = re.compile(r"(?P<slot>[^/]+)/(?:(?P<verb>offer|rollback)|piece/(?P<number>[0-9]{1,3}))")
 
 
@@ -39,6 +41,7 @@ class Updater:
         shipped: Path | None = None,
         probation_seconds: float = probation.SECONDS,
         vet: vetting.Vet = vetting.vet,
+        check: signature.Check = signature.is_valid_elsewhere,
     ) -> None:
         """Loads the installed model, or else the previous one, or else the shipped one."""
         self._keys = read_keys(trusted)
@@ -49,6 +52,7 @@ class Updater:
         around = Surroundings(
             node=node,
             keys=self._keys,
+            check=check,
             link=link,
             inventory=self._inventory,
             vet=lambda files: vet(files, self._stopping),
@@ -147,8 +151,13 @@ class Updater:
     def _next_job(self) -> Callable[[], None] | None:
         """None once the node is stopping and what was asked of it is done."""
         with self._wake:
-            self._wake.wait_for(lambda: self._jobs or self._stopping.is_set())
+            if not self._wake.wait_for(self._is_wanted, IDLE_SECONDS):
+                _return_freed_memory()
+                self._wake.wait_for(self._is_wanted)
             return self._jobs.pop(next(iter(self._jobs))) if self._jobs else None
+
+    def _is_wanted(self) -> bool:
+        return bool(self._jobs) or self._stopping.is_set()
 
     def _begin_session(self) -> None:
         # An offer that still stands comes again, and resumes its download.
@@ -188,3 +197,9 @@ class Updater:
             if self._announced.get(topic) != payload:
                 self._announced[topic] = payload
                 self._link.publish(topic, payload, retain=True)
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a download and an old model leave in the middle of its heap, some 10 MB."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

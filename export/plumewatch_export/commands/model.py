@@ -54,9 +54,8 @@ _timeout_option = click.option(
 @click.option("--out", type=_FILE, required=True, help="The signed file to write.")
 def sign(bundle: Path | None, key: Path, sequence: int, out: Path) -> None:
     """Sign a model, by default the shipped one, or an adaptation."""
-    from plumewatch.model import SHIPPED_MODEL
-
     from plumewatch import durable
+    from plumewatch.model import SHIPPED_MODEL
     from plumewatch.updates.trust import fingerprint
     from plumewatch_export.releases import signing
 
@@ -82,7 +81,11 @@ def sign(bundle: Path | None, key: Path, sequence: int, out: Path) -> None:
 )
 @click.option("--wait", is_flag=True, help="Exit with 0 only once every node runs it.")
 @click.option("--stage", is_flag=True, help="Nodes fetch and vet it, then wait for Home Assistant's Install.")
-@click.option("--url", help="An HTTPS address of FILE, for nodes to fetch it from in place of the broker.")
+@click.option(
+    "--url",
+    metavar="URL",
+    help="An HTTPS address of FILE, for nodes to fetch it from in place of the broker.",
+)
 @_timeout_option
 def publish(
     file: Path,

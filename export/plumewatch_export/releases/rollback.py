@@ -30,7 +30,7 @@ def roll_back(
     while pending and timeout is not None:
         for node in [node for node in pending if pending[node] not in _releases(fleet, node, slot).values()]:
             del pending[node]
-            show(node, f"is without sequence {newest}")
+            show(node, f"done: no longer has sequence {newest}")
         if pending and time.monotonic() > deadline:
             raise PlumewatchError(
                 f"timed out waiting for {', '.join(pending)}; the request stays on the broker"

@@ -112,6 +112,8 @@ class Rollout:
 
     def _halt(self, culprit: str) -> None:
         message = f"{culprit}: {self._progress[culprit]}"
+        if self._progress[culprit].state == "rolled back":
+            message += ". To try that model again, sign it with a higher sequence"
         try:
             for node in self._parked:
                 self._fleet.tidy(self._deliveries[node])

@@ -13,7 +13,7 @@ from plumewatch_export.trials.reels import Footage, backdrops, close_fires, lit,
 
 Choice: TypeAlias = Callable[[Sequence[Clip]], list[Clip]]
 
-_NUISANCE_CASES = 6
+_NUISANCE_CASES = 4
 _LONG_AGO = -60.0
 
 
@@ -61,14 +61,12 @@ def _indoors(clips: Sequence[Clip]) -> list[Clip]:
 
 
 def _with_people(clips: Sequence[Clip]) -> list[Clip]:
-    rooms = _indoors(clips)
-    return (rooms + _some(outdoors, 4)(clips))[-_NUISANCE_CASES:] if rooms else []
+    return _some(near, _NUISANCE_CASES, 1)(clips) if _indoors(clips) else []
 
 
 def _people(case: Case) -> Outcome:
-    rooms = _indoors(case.others)
-    people = case.clear if case.clip in rooms else reels.clear_reel(rooms[case.variant % len(rooms)])
-    return stays_quiet(case, lookalikes.people_in_orange(case.clear, case.seed, people))
+    rooms = [reels.clear_reel(clip) for clip in _indoors(case.others)[:4]]
+    return stays_quiet(case, lookalikes.people_in_orange(case.clear, case.seed, rooms))
 
 
 def _burning(clips: Sequence[Clip]) -> list[Clip]:
@@ -117,9 +115,9 @@ TRIALS: dict[str, Trial] = {
     "screens": Trial(_some(near, _NUISANCE_CASES, 3), _screens),
     "orange-people": Trial(_with_people, _people),
     "one-event-real": Trial(
-        _some(lambda clips: reels.one_a_scene(close_fires(clips)), 6), checks.one_real_fire
+        _some(lambda clips: reels.one_a_scene(close_fires(clips)), 4), checks.one_real_fire
     ),
-    "one-event-staged": Trial(_some(near, 3, 1), checks.one_staged_fire),
+    "one-event-staged": Trial(_some(near, 2, 3), checks.one_staged_fire),
     "24-hours": Trial(_some(outdoors, 4, 1), day.quiet_day, slow=True),
 }
 

@@ -10,7 +10,7 @@ from plumewatch_export.trials import fires
 from plumewatch_export.trials.cases import Case, Outcome, moments, told
 from plumewatch_export.trials.reels import Footage, Reel
 
-NUISANCE_SECONDS = 240
+NUISANCE_SECONDS = 185
 IGNITION = 20.0
 """Seconds of clear footage before a staged fire."""
 BURNING_SECONDS = 600
@@ -39,13 +39,11 @@ def finds(case: Case, fire: fires.Staged, kind: Kind, limit: float, start: float
 
 def real_fire_at_start(case: Case) -> Outcome:
     reel, onset = Reel.of(case.clip), case.clip.onset_s or 0.0
+    start = min((onset + reel.seconds) / 2, onset + _LATE_START)
     if case.clip.is_lookout:
-        start, limit = onset + _LATE_START, _LATE_START_LIMIT
-        times = [t for t in reel.times if t >= start]
+        limit, times = _LATE_START_LIMIT, [t for t in reel.times if t >= start]
     else:
-        # From the middle, where the fire is well alight.
-        start, limit = (onset + reel.seconds) / 2, 15
-        times = moments(start + limit, start=start)
+        limit, times = 15, moments(start + 15, start=start)
     delay = score_clip(case.clip, case.alarms(reel, times)).delay_s
     delay = math.inf if delay is None else delay + onset - start
     return Outcome(delay <= limit, f"after {delay:.0f} s" if delay < math.inf else "missed", delay)

@@ -15,7 +15,13 @@ _HIGH_VISIBILITY = np.array([(20, 105, 255), (30, 140, 250), (25, 75, 240)], np.
 
 
 def _trail(
-    clear: Footage, seed: int, colour: tuple[int, int, int], size: float, life: float, wait: float
+    clear: Footage,
+    seed: int,
+    colour: tuple[int, int, int],
+    size: float,
+    density: float,
+    life: float,
+    wait: float,
 ) -> Footage:
     """Every 55 s a vehicle crosses in ten seconds, stopping half-way for `wait`, and leaves a cloud."""
 
@@ -36,7 +42,7 @@ def _trail(
             if (age := (since - born) / life) < 1:
                 radius = size * (0.3 + age) / 4
                 centre = ((place(born - 0.6) + size * age) / 4, (road - 1.3 * size * age) / 4)
-                glow(cloud, centre, (radius, 0.7 * radius), (90 * (1 - age) ** 1.5, 0, 0))
+                glow(cloud, centre, (radius, 0.7 * radius), (density * (1 - age) ** 1.5, 0, 0))
         lumps = turbulence(cloud.shape[:2], (5, 4), (seed - t / 4, t / 3))
         alpha = 1 - np.exp(cloud[..., 0] * np.exp(0.35 * lumps) / np.float32(-220))
         x, y = round(place(since)), round(road)
@@ -51,11 +57,13 @@ def _trail(
 
 
 def dust(clear: Footage, seed: int) -> Footage:
-    return _trail(clear, seed, (140, 170, 192), size=24, life=8, wait=0)
+    return _trail(clear, seed, (140, 170, 192), size=24, density=130, life=8, wait=0)
 
 
 def exhaust(clear: Footage, seed: int) -> Footage:
-    return _trail(clear, seed, (215, 212, 208) if seed % 2 else (60, 58, 58), size=11, life=2.5, wait=3)
+    return _trail(
+        clear, seed, (215, 212, 208) if seed % 2 else (60, 58, 58), size=15, density=220, life=2.5, wait=3
+    )
 
 
 def signs(clear: Footage, seed: int) -> Footage:
@@ -113,25 +121,42 @@ def screens(clear: Footage, seed: int, programmes: Sequence[Footage]) -> Footage
     return frame
 
 
-def people_in_orange(clear: Footage, seed: int, people: Reel) -> Footage:
-    """Whoever moves in `people` is cut out, dressed in orange with the real folds, and put in the scene."""
-    empty = np.median(np.stack(people.frames[:: len(people.frames) // 25 + 1]), axis=0).astype(np.uint8)
+def people_in_orange(clear: Footage, seed: int, rooms: Sequence[Reel]) -> Footage:
+    """Whoever moves in the busiest room is put in the scene, dressed in orange with the real folds."""
+    people = max(rooms, key=_bustle)
+    empty = _emptied(people)
     cloth = _HIGH_VISIBILITY[seed % len(_HIGH_VISIBILITY)]
-    scale = 1.0 if clear is people else (0.45, 0.7, 1.0)[seed % 3]
+    scale = (1.0, 0.45, 0.7, 0.3)[seed % 4]
 
     def frame(t: float) -> Frame:
         picture, source = clear(t), people(t)
         alpha = _moving(source, empty)
+        body = (alpha > 0.5).view(np.uint8)
         luma = cv2.cvtColor(source, cv2.COLOR_BGR2GRAY)
-        usual = cv2.mean(luma, (alpha > 0.5).view(np.uint8))[0]
-        folds = np.clip(0.88 + (luma - np.float32(usual)) / 220, 0.45, 1.15)
+        folds = np.clip(0.88 + (luma - np.float32(cv2.mean(luma, body)[0])) / 220, 0.45, 1.15)
         dressed = cv2.merge([cv2.convertScaleAbs(folds, alpha=float(level)) for level in cloth])
+        _, crown, _, tall = cv2.boundingRect(body)
+        dressed[: crown + tall // 7] = source[: crown + tall // 7]
         alpha, dressed = (cv2.resize(part, None, fx=scale, fy=scale) for part in (alpha, dressed))
         left, top = (picture.shape[1] - alpha.shape[1]) // 2, picture.shape[0] - alpha.shape[0]
         Layer(left, top, alpha, dressed).paint(picture)
         return picture
 
     return frame
+
+
+def _samples(reel: Reel) -> list[Frame]:
+    return reel.frames[:: len(reel.frames) // 15 + 1]
+
+
+def _emptied(reel: Reel) -> Frame:
+    return np.asarray(np.median(np.stack(_samples(reel)), axis=0), np.uint8)
+
+
+def _bustle(reel: Reel) -> float:
+    """The share of a usual frame that moves."""
+    empty = _emptied(reel)
+    return float(np.median([_moving(frame, empty).mean() for frame in _samples(reel)]))
 
 
 def _moving(frame: Frame, empty: Frame) -> Array:

@@ -21,6 +21,7 @@ _INTERVALS = 0.001, 86_400
 )
 @click.option("--stills", is_flag=True, help="Score each picture in a folder on its own.")
 @click.option("--model", type=click.Path(path_type=Path), metavar="F", help="Use this bundle.")
+@click.option("--adaptation", type=click.Path(path_type=Path), metavar="F", help="Add this from adapt.")
 @click.option(
     "--annotate",
     type=click.Path(path_type=Path),
@@ -45,6 +46,7 @@ def command(
     interval: float | None,
     stills: bool,
     model: Path | None,
+    adaptation: Path | None,
     annotate: Path | None,
     sensitivity: float,
     reach: int,
@@ -63,7 +65,9 @@ def command(
             f"--interval must be from {_INTERVALS[0]} to {_INTERVALS[1]} seconds, not {interval:g}"
         )
     report = Report(as_json=as_json)
-    scanner = Scanner(load_model(model), Options(sensitivity=sensitivity, reach=reach), interval, report)
+    scanner = Scanner(
+        load_model(model, adaptation), Options(sensitivity=sensitivity, reach=reach), interval, report
+    )
     jobs = find_jobs(sources, stills=stills, on_error=report.error)
     for job in with_outputs(jobs, annotate) if annotate and jobs else jobs:
         scanner.scan(job)

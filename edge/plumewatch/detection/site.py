@@ -52,7 +52,8 @@ class Site:
 
     def verdict(self, matrices: Array, descriptors: Array) -> Array:
         """For each region, from -1 (a taught false alarm) to 1 (a fire); 0 where the stages disagree."""
-        scores = np.stack([self.stages.screen.score(matrices), self.stages.verifier.opinion(descriptors)])
+        with np.errstate(all="ignore"):  # What is not a number becomes no opinion.
+            scores = np.stack([self.stages.screen.score(matrices), self.stages.verifier.opinion(descriptors)])
         fire, false = scores.min(axis=0), -scores.max(axis=0) - self.caution
         verdict: Array = np.clip(fire / _SURE, 0, 1) - np.clip(false / _SURE, 0, 1)
         return np.nan_to_num(verdict)

@@ -14,6 +14,7 @@ _MAX_LOOP_MINUTES = 24 * 60
 @click.command("eval", short_help="Measure a model's accuracy on labelled clips and photos.")
 @click.argument("data", nargs=-1, required=True, type=_PATH)
 @click.option("--model", type=_PATH, metavar="F", help="Score this bundle instead of the shipped one.")
+@click.option("--adaptation", type=_PATH, metavar="F", help="Add this from adapt.")
 @click.option("--events", type=_PATH, metavar="JSONL", help="Score another detector's events instead.")
 @click.option("--split", type=click.Choice(["val", "train", "all"]), default="val", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of tables.")
@@ -32,6 +33,7 @@ _MAX_LOOP_MINUTES = 24 * 60
 def command(
     data: tuple[Path, ...],
     model: Path | None,
+    adaptation: Path | None,
     events: Path | None,
     split: str,
     as_json: bool,
@@ -44,12 +46,14 @@ def command(
 
     DATA is a clips manifest, a set of labelled photos, or a folder that holds several.
     """
-    if events and (model or loop or sensitivity != DEFAULT_SENSITIVITY):
-        raise BadInput("--events scores recorded events, so --model, --loop and --sensitivity do not apply")
+    if events and (model or adaptation or loop or sensitivity != DEFAULT_SENSITIVITY):
+        raise BadInput(
+            "--events scores recorded events, so --model, --adaptation, --loop and --sensitivity do not apply"
+        )
     if not 0 <= loop <= _MAX_LOOP_MINUTES:
         raise BadInput(f"--loop must be from 0 to {_MAX_LOOP_MINUTES} minutes, not {loop:g}")
-    if trials is not None and (events or loop):
-        raise BadInput("--trials makes its own footage, so --events and --loop do not apply")
+    if trials is not None and (events or loop or adaptation):
+        raise BadInput("--trials makes its own footage, so --events, --adaptation and --loop do not apply")
     with needs_extra("eval"):
         from plumewatch_export.datasets import load_datasets
 
@@ -72,7 +76,9 @@ def command(
         if events:
             results = evaluate_recorded(load_datasets(data), split, events)
         else:
-            results = evaluate_model(load_datasets(data), split, model, Options(sensitivity), loop)
+            results = evaluate_model(
+                load_datasets(data), split, model, Options(sensitivity), loop, adaptation
+            )
     if plots:
         write_plots(results, plots)
     _report(results.to_json() if as_json else as_text(results), results.notes, results.errors)

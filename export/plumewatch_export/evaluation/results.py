@@ -37,15 +37,22 @@ class Results:
 
 
 def evaluate_model(
-    data: Data, split: str, model: Path | None, options: Options, loop_minutes: float = 0.0
+    data: Data,
+    split: str,
+    model: Path | None,
+    options: Options,
+    loop_minutes: float = 0.0,
+    adaptation: Path | None = None,
 ) -> Results:
     # Imported late, so that scoring recorded events does not load the detector.
     from plumewatch.model import load_model
     from plumewatch_export.evaluation.watching import Watcher
 
-    name = f"model {load_model(model).version} at sensitivity {options.sensitivity:g}"
+    loaded = load_model(model, adaptation)
+    taught = f" with adaptation {loaded.adaptation}" if adaptation else ""
+    name = f"model {loaded.version}{taught} at sensitivity {options.sensitivity:g}"
     chosen, errors = _choose(data, split), list[str]()
-    watcher = Watcher(model, options, loop_minutes * 60)
+    watcher = Watcher(model, options, loop_minutes * 60, adaptation)
     clips, watched = _readable(chosen.clips, watcher.clips(chosen.clips), errors)
     stills, scores = _readable(chosen.stills, watcher.stills(chosen.stills), errors)
     figures = score_clips(clips, [run.events for run in watched], [run.seconds for run in watched])

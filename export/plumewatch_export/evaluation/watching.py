@@ -52,6 +52,7 @@ class Watcher:
     model: Path | None
     options: Options
     loop_s: float = 0.0
+    adaptation: Path | None = None
 
     def clips(self, clips: Sequence[Clip]) -> list[Watched | BadInput]:
         return _in_parallel(self._clip, clips, "clip", 1)
@@ -60,7 +61,9 @@ class Watcher:
         return _in_parallel(self._still, stills, "photo", _PHOTOS_A_TASK)
 
     def _clip(self, clip: Clip) -> Watched:
-        return watch_clip(Detector(_cached_model(self.model), self.options), clip, self.loop_s)
+        return watch_clip(
+            Detector(_cached_model(self.model, self.adaptation), self.options), clip, self.loop_s
+        )
 
     def _still(self, still: Still) -> dict[Kind, float]:
         return dict(score_photo(_cached_model(self.model), still.read(self.options.reach)).scores)

@@ -1,18 +1,24 @@
 """Operators are in control, and nothing that they send by mistake harms the node."""
 
 import json
+from types import SimpleNamespace
 
 import cv2
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.mosquitto import wait_until
 from support.scripted import SceneWorld, World, ask, let_frames_pass, running
 
+from plumewatch.boxes import Box
+from plumewatch.detection.options import Options
 from plumewatch.detection.sight import Sight
 from plumewatch.errors import BadInput
+from plumewatch.events import Event
 from plumewatch.node import desk
 from plumewatch.node.commands import heading_of, parse_command
+from plumewatch.node.drill import DrillRun
 from plumewatch.node.pictures import read_label
 
 YARD = "plumewatch/barn/yard"
@@ -196,3 +202,10 @@ def test_drill_reaches_the_phone_through_snooze_and_mask_but_never_turns_the_ala
     told = [(e["event"], e["kind"], e["drill"], e["notify"], e["open"]) for e in heard.json(EVENTS)]
     assert told == [("started", kind, True, True, False), ("ended", kind, True, False, False)]
     assert b"ON" not in heard.payloads(f"{YARD}/smoke") + heard.payloads(f"{YARD}/fire")
+
+
+@pytest.mark.parametrize(("box", "passes"), [(Box(0.45, 0.2, 0.7, 0.5), True), (Box(0, 0, 0.1, 0.1), False)])
+def test_drill_passes_on_the_top_of_its_plume_and_not_on_an_alarm_elsewhere(box, passes):
+    found = [Event("started", "smoke", "a", 10, box, 0.9)]
+    detector = SimpleNamespace(open_alarms=[], options=Options(), update=lambda frame, t: found)
+    assert bool(DrillRun(detector, "smoke", 0).look(np.full((240, 320, 3), 90, np.uint8), 10)) == passes

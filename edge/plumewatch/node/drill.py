@@ -13,7 +13,6 @@ PATIENCE = 60.0
 LEAST_LOOKS = 12
 """For a camera that gives few frames in that time."""
 _ROOTS = ((0.5, 0.75), (0.2, 0.75), (0.8, 0.75))
-_NEAR = 0.1
 
 
 class DrillRun:
@@ -26,7 +25,6 @@ class DrillRun:
         self.detector = detector
         self.failed = False
         self._kind = kind
-        self._root = Box(*root, *root)
         self._drawing = Drill(kind, root=root)
         self._began = t
         self._looks = 0
@@ -36,7 +34,8 @@ class DrillRun:
         drawn = self._drawing.draw(frame, t - self._began)
         self._looks += 1
         for event in self.detector.update(drawn, t):
-            if (event.event, event.kind) == ("started", self._kind) and event.box.gap(self._root) < _NEAR:
+            place = event.box.slices(*frame.shape[:2])
+            if (event.event, event.kind) == ("started", self._kind) and (drawn[place] != frame[place]).any():
                 return replace(event, id=f"drill-{uuid.uuid4().hex[:12]}"), drawn
         self.failed = t - self._began > PATIENCE and self._looks >= LEAST_LOOKS
         return None

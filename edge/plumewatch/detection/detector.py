@@ -58,7 +58,7 @@ class Detector:
         return copy.deepcopy(self, {id(self.model): self.model, id(self.options): self.options})
 
     def skips(self, t: float) -> bool:
-        """Whether the next frame, taken at `t`, comes too soon to be looked at, and so need not be decoded."""
+        """Whether the next frame, taken at `t`, comes too soon to be looked at and need not be decoded."""
         if not math.isfinite(t):
             raise BadInput(f"a frame's time must be a number of seconds, not {t}")
         if t < self._look_at:

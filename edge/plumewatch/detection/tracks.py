@@ -57,7 +57,7 @@ class Tracks:
     def update(
         self, sightings: Iterable[tuple[Box, float]], rule: Rule, t: float, seconds: float, luma: Array
     ) -> list[Track]:
-        """Add a look's regions, each with its margin and the best first. Returns the tracks that were seen."""
+        """Add a look's boxes and margins, best first. Returns the tracks that were seen."""
         waiting, seen = self.live, []
         for box, margin in sightings:
             near = [track for track in waiting if track.box.gap(box) <= _SAME_PLACE]

@@ -65,7 +65,7 @@ class Verifier:
         return projected
 
     def opinion(self, descriptors: Array) -> Array:
-        """From -1 (no fire) to 1, for each row: the probit's graded score and the neighbours' vote, evenly."""
+        """From -1 (no fire) to 1 for each row: half the probit's score, half the neighbours' vote."""
         verdict = self.rule.decide(self.project(descriptors))
         opinion: Array = (np.clip(verdict.margin / _SURE_MARGIN, -1, 1) + verdict.vote) / 2
         return opinion

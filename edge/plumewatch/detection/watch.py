@@ -47,6 +47,7 @@ class Watch:
         """Yields the tracks that this look saw."""
         gap, self.t = t - self.t, t
         self.margins = {}
+        self.tracks = {kind: self.tracks[kind] if kind in kinds else Tracks() for kind in KINDS}
         if not (window := self._window(picture[0], t, alarms)):
             return
         view = self._scene.look(picture, t, alarms.places())

@@ -27,7 +27,7 @@ class Layer:
     def paint(self, frame: Frame) -> None:
         if overlap := self._overlap(frame):
             there, here = overlap
-            alpha = np.ascontiguousarray(self.alpha[here])
+            alpha = np.ascontiguousarray(self.alpha[here], np.float32)
             frame[there] = cv2.blendLinear(self.colour[here], frame[there], alpha, 1 - alpha)
 
     def coverage(self, frame: Frame) -> Array:
@@ -63,7 +63,7 @@ def _noise_tile(smoothness: float) -> Array:
 def turbulence(
     shape: tuple[int, ...], swirl: tuple[float, float], origin: tuple[float, float], smoothness: float = 2.0
 ) -> Array:
-    """A window on endless noise. `swirl` is its features' width and height in pixels; `origin` is in swirls."""
+    """A window on endless noise. `swirl` is a feature's width and height in pixels; `origin` is in swirls."""
     unit = _TILE / 16
     left, top = (unit * at % _TILE for at in origin)
     matrix = np.array([[unit / swirl[0], 0, left], [0, unit / swirl[1], top]])

@@ -33,6 +33,8 @@ class Plume:
     roughness: float = 0.5
     """0 is a smooth veil, 1 billows with sharp, shaded edges."""
     seed: int = 0
+    puffiness: float = 0.45
+    """How much the puffs differ in mass."""
 
     @cached_property
     def _chance(self) -> Array:
@@ -94,5 +96,5 @@ class Plume:
         radius = np.maximum(self.size * self.spread * (0.12 + 0.75 * along) * np.exp(0.2 * luck[3]), 0.6)
         x = self.root[0] + travel * np.sin(heading) + 0.7 * radius * luck[0]
         y = self.root[1] - travel * np.cos(heading) + 0.5 * radius * luck[1]
-        mass = 0.45 * strength * (1 - along) ** 0.8 * np.exp(0.45 * luck[2] + 0.2 * gusts)
+        mass = 0.45 * strength * (1 - along) ** 0.8 * np.exp(self.puffiness * (luck[2] + 0.45 * gusts))
         return tuple(values.astype(np.float32) for values in (x, y, radius, mass))

@@ -9,7 +9,7 @@ FOLDS = 3
 
 
 def fold(data: Data, number: int) -> Data:
-    """The data with another third of its scenes as `val`. Fold 0 is the data's own split; photos keep theirs."""
+    """The data with another third of its scenes as `val`. Fold 0 is its own split; photos keep theirs."""
     folds: dict[str, int] = {clip.scene: 0 for clip in data.clips if clip.split == "val"}
     dealt: Counter[tuple[str, int]] = Counter()
     scenes: dict[str, list[Clip]] = {}

@@ -15,13 +15,13 @@ from plumewatch_export.learners.mhks import SemiMhks
 from plumewatch_export.learners.projections import Snspda
 from plumewatch_export.learners.stlca import Stlca
 from plumewatch_export.training.candidates import Candidate, descriptors
+from plumewatch_export.training.recipe import RULES
 
 _FEWEST = 12
 """Of each class. An output with fewer candidates is left to the network alone."""
 _MOST = 700
-_KEPT_FIRES = 48
-_DOUBTFUL_BELOW = 5.0
-"""Stronger logits are not put to the verifier, so it should not spend itself on them."""
+_KEPT_FIRES = 64
+_SAME_LOGIT = 0.3
 _SUBCLASSES = 3
 _RIDGE = 3.0
 
@@ -35,11 +35,11 @@ def fit_stages(candidates: Mapping[Head, list[Candidate]], seed: int) -> dict[st
 
     lessons = {}
     for head, pool in candidates.items():
-        false = some([each for each in pool if each.label < 0], _MOST)
-        true = some([each for each in pool if each.label > 0 and each.logit < _DOUBTFUL_BELOW], len(false))
+        false = some([each for each in pool if each.label < 0], len(pool))
+        true, false = _matched([each for each in pool if each.label > 0], false)
         if min(len(true), len(false)) >= _FEWEST:
             lessons[head] = (
-                true + false[: len(true)],
+                true + false,
                 some([each for each in pool if not each.label], len(true) // 2),
             )
 
@@ -49,13 +49,26 @@ def fit_stages(candidates: Mapping[Head, list[Candidate]], seed: int) -> dict[st
     for head, (labelled, unlabelled) in lessons.items():
         name = ".".join(head)
         arrays |= _fit(labelled, unlabelled, lda).to_arrays(name)
-        if kept := some(
-            [each for each in candidates[head] if each.label > 0 and not each.staged], _KEPT_FIRES
-        ):
+        real = [each for each in candidates[head] if each.label > 0 and not each.staged]
+        # Weaker fires were never found, and an adaptation cannot lose stronger ones.
+        if kept := some([each for each in real if 0 < each.logit - RULES[head].threshold < 6], _KEPT_FIRES):
             arrays[f"{name}.kept.descriptors"] = descriptors(kept, lda)
             arrays[f"{name}.kept.matrices"] = np.stack([each.matrix for each in kept])
             arrays |= quantised(f"{name}.kept.logits", np.array([each.logit for each in kept]))
     return arrays
+
+
+def _matched(true: list[Candidate], false: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
+    """Pairs that the network scored alike, so that the stages learn what it does not know already."""
+    logits = np.array([each.logit for each in true] or [np.inf])
+    pairs = []
+    for mistake in false:
+        nearest = int(np.abs(logits - mistake.logit).argmin())
+        if abs(logits[nearest] - mistake.logit) <= _SAME_LOGIT:
+            pairs.append((true[nearest], mistake))
+            logits[nearest] = np.inf
+    pairs = sorted(pairs, key=lambda pair: -pair[1].logit)[:_MOST]
+    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
 def _fit_lda(labelled: list[Candidate]) -> LdaFilters:

@@ -15,13 +15,19 @@ from plumewatch.detection.scene import Scene, View
 from plumewatch.errors import BadInput
 from plumewatch_export.training.samples import fires, nuisances, optics
 from plumewatch_export.training.samples.corpus import Corpus, Reel
-from plumewatch_export.training.samples.labels import SOMEWHERE, excuse_unchanged, flame_coloured, with_margin
+from plumewatch_export.training.samples.labels import (
+    SOMEWHERE,
+    UNKNOWN,
+    excuse_unchanged,
+    flame_coloured,
+    with_margin,
+)
 from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between, cut, marked_spot
 
 Story: TypeAlias = Callable[[Generator, list[Reel], Pace], Take]
 
 _SAMPLES_PER_TAKE = 5
-_PHOTOS_PER_TAKE = 1.5
+_PHOTOS_PER_TAKE = 1.2
 
 
 class Sample(NamedTuple):
@@ -47,11 +53,11 @@ class Episodes:
             (5, FAR, corpus.clear_clips, self._clear),
             (1.5, FAR, corpus.fire_clips, self._burning),
             (1.5, FAR, corpus.flame_photos, self._burning),
-            (18, NEAR, corpus.clear_clips, self._clear),
-            (13, NEAR, corpus.clear_photos, self._clear),
+            (20, NEAR, corpus.clear_clips, self._clear),
+            (12, NEAR, corpus.clear_photos, self._clear),
             (3, NEAR, corpus.clear_lookouts, self._clear),
-            (5, NEAR, corpus.fire_clips, self._burning),
-            (5, NEAR, corpus.flame_photos, self._burning),
+            (7, NEAR, corpus.fire_clips, self._burning),
+            (4, NEAR, corpus.flame_photos, self._burning),
             (2, NEAR, corpus.smoke_photos, self._burning),
         ]
         self._stories = [story for story in stories if story[2]]
@@ -92,11 +98,11 @@ class Episodes:
         if reel.sparse and rng.random() < 0.75:
             column = rng.integers(len(reel.horizon))
             focus = np.array([reel.horizon[column], column])
-        zoom = 1 if rng.random() < 0.4 else between(rng, 0.6, 1.7)
+        zoom = 1 if rng.random() < 0.4 else between(rng, 0.6, 1.7 if reel.sparse else 2.2)
         take = cut(rng, reel, _looks(rng, reel, pace), pace, zoom, focus)
         self._disturb(rng, take, still=len(reel.frames) == 1)
         self._ignite(rng, take)
-        if rng.random() < 0.08:
+        if rng.random() < (0.07 if reel.sparse else 0.13):
             nuisances.on_the_lens(rng, take)
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
@@ -106,9 +112,15 @@ class Episodes:
             return self._pick(rng, self._backdrops).frames[0]
 
         lookout = take.outdoors and take.pace is FAR
+        if not still and not take.outdoors and rng.random() < 0.3:
+            nuisances.repaint(rng, take)
+        if lookout and rng.random() < 0.12:
+            nuisances.low_clouds(rng, take)
+        if rng.random() < (0.25 if lookout else 0.05):
+            nuisances.specks(rng, take)
         if rng.random() < (0.5 if still else 0.12 if take.outdoors else 0):
             nuisances.moving_sky(rng, take)
-        if rng.random() < (0.25 if still else 0.03):
+        if rng.random() < (0.3 if still else 0.04):
             nuisances.wind(rng, take)
         if rng.random() < (0.25 if take.pace is FAR else 0.06):
             nuisances.cloud_shadows(rng, take)
@@ -116,7 +128,7 @@ class Episodes:
             nuisances.clouds(rng, take)
         if rng.random() < (0.05 if lookout else 0.3):
             nuisances.passers_by(rng, take, other_picture())
-        night = rng.random() < (0.03 if lookout else 0.17)
+        night = rng.random() < (0.03 if lookout else 0.22)
         if night:
             optics.nightfall(rng, take)
         if rng.random() < (0.7 if night else 0.02 if lookout else 0.1):
@@ -131,6 +143,10 @@ class Episodes:
         if rng.random() < (0.55 if take.pace is FAR else 0.33):
             if lifted_plumes and take.pace is FAR and take.outdoors and rng.random() < 0.3:
                 fires.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
+            elif self._corpus.smoke_photos and rng.random() < 0.22:
+                fires.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
+            elif take.pace is not FAR and rng.random() < 0.18:
+                fires.smoke_everywhere(rng, take)
             else:
                 fires.rendered_smoke(rng, take)
         if rng.random() < (0.06 if take.pace is FAR else 0.25):
@@ -156,16 +172,20 @@ class Episodes:
     def _burning(self, rng: Generator, shelf: list[Reel], pace: Pace) -> Take:
         reel = self._pick(rng, shelf)
         looks = _looks(rng, reel, pace)[:8]
-        take = cut(rng, reel, looks, pace, between(rng, 0.5, 1.3), marked_spot(rng, reel.labels[looks[-1]]))
+        take = cut(rng, reel, looks, pace, between(rng, 0.5, 1.6), marked_spot(rng, reel.labels[looks[-1]]))
         if len(reel.frames) == 1:
             smoke, flame = (
                 cv2.blur(cv2.resize((known >= SOMEWHERE).astype(np.float32), (WIDTH, HEIGHT)), (5, 5))
                 for known in take.labels[0]
             )
-            flame *= np.minimum(cv2.blur(flame_coloured(take.frames[0]), (9, 9)) * 3 + 0.15, 1)
-            nuisances.churn(
-                rng, take, np.maximum(smoke, flame), between(rng, 1.2, 4), between(rng, 0.05, 0.6)
-            )
+            flame *= np.minimum(cv2.blur(flame_coloured(take.frames[0]), (9, 9)) * 3, 1)
+            if flame.any():
+                nuisances.churn(rng, take, flame, between(rng, 2, 7), slowest=0.7)
+                # White or hidden flame would teach that anything stirred is fire.
+                if flame_coloured(take.frames[0])[flame > 0.1].sum() < 15:
+                    np.minimum(take.labels, UNKNOWN, out=take.labels)
+            else:
+                nuisances.churn(rng, take, smoke, between(rng, 1.2, 4), between(rng, 0.05, 0.6))
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 

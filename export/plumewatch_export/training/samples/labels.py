@@ -30,14 +30,15 @@ def with_margin(blocks: Array) -> Array:
     return np.maximum(blocks, cv2.dilate(np.minimum(blocks, UNKNOWN), np.ones((3, 3), np.uint8)))
 
 
-def visible_smoke(before: Frame, after: Frame, least_area: int) -> Array:
-    """Block labels for smoke that was painted on, by how much of it shows."""
+def visible_smoke(before: Frame, after: Frame, clutter: Array, least_area: int) -> Array:
+    """Block labels for smoke that was painted on, by how far it stands out from the `clutter`."""
     contrast = cv2.blur(cv2.cvtColor(cv2.absdiff(before, after), cv2.COLOR_BGR2GRAY), (3, 3))
     strongest = block_maximum(contrast)
     blocks = (strongest >= 2).astype(np.uint8)
-    if np.count_nonzero(contrast >= _PLAIN_CONTRAST) >= least_area:
-        blocks[strongest >= _PLAIN_CONTRAST] = SOMEWHERE
-        blocks[block_mean(contrast) >= max(2 * _PLAIN_CONTRAST, 0.4 * float(strongest.max()))] = SURE
+    plain = contrast >= _PLAIN_CONTRAST + clutter
+    if np.count_nonzero(plain) >= least_area:
+        blocks[block_maximum(plain.view(np.uint8)) > 0] = SOMEWHERE
+        blocks[block_mean(contrast * plain) >= max(2 * _PLAIN_CONTRAST, 0.4 * float(strongest.max()))] = SURE
     return blocks
 
 

@@ -10,7 +10,7 @@ from plumewatch.arrays import Array, Frame
 from plumewatch.detection.pace import FAR
 from plumewatch.synthetic.layer import Colour, Layer, displaced, flat, turbulence
 from plumewatch.synthetic.plume import Plume
-from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between
+from plumewatch_export.training.samples.take import HAZE, HEIGHT, WIDTH, Take, between
 
 _SHAPE = (HEIGHT, WIDTH)
 
@@ -33,9 +33,11 @@ def _warm_or_any(rng: Generator) -> Colour:
     return blue, green, red
 
 
-def churn(rng: Generator, take: Take, where: Array | float, strength: float, drift: float = 0) -> None:
+def churn(
+    rng: Generator, take: Take, where: Array | float, strength: float, drift: float = 0, slowest: float = 0.04
+) -> None:
     """Stir the picture `where`: clouds that drift and boil, leaves in the wind, a photographed flame."""
-    swirl, speed = between(rng, 5, 45), between(rng, 0.04, 1.0)
+    swirl, speed = between(rng, 5, 45), between(rng, slowest, 1.0)
     origin, wind = rng.uniform(0, 16, 2), rng.normal(0, (drift, drift / 3))
     for look, frame in enumerate(take.frames):
         right, down = (
@@ -60,7 +62,7 @@ def moving_sky(rng: Generator, take: Take) -> None:
 
 def wind(rng: Generator, take: Take) -> None:
     patches = np.clip(turbulence(_SHAPE, (70, 70), (rng.uniform(0, 16), rng.uniform(0, 16)), 3), 0, 1)
-    churn(rng, take, patches, between(rng, 0.3, 3))
+    churn(rng, take, patches, between(rng, 0.3, 5), slowest=0.15)
 
 
 def cloud_shadows(rng: Generator, take: Take) -> None:
@@ -81,9 +83,10 @@ def clouds(rng: Generator, take: Take) -> None:
     speed, sky = rng.normal(0, (3, 0.6)), take.sky()
     for _ in range(rng.integers(1, 4)):
         x = rng.uniform(0, WIDTH - 1)
-        y, grey = take.horizon[int(x)] - 12 - rng.exponential(25), rng.uniform(150, 255)
-        if y < 0:
+        y = take.horizon[int(x)] - HAZE - rng.exponential(25)
+        if not 0 <= y < HEIGHT:
             continue
+        grey = min(float(take.frames[0][int(y), int(x)].max()) + rng.uniform(0, 90), 250)
         lean, seed = rng.choice((-1, 1)) * rng.uniform(1.5, 2), int(rng.integers(1 << 20))
         cloud = Plume(
             (x, y), between(rng, 10, 80), 30, 60, lean, 0.25, 2, (grey + 5, grey, grey - 3), 0.7, seed
@@ -96,6 +99,42 @@ def clouds(rng: Generator, take: Take) -> None:
                 before = frame.copy()
                 layer.paint(frame)
                 frame[:] = cv2.blendLinear(frame, before, sky, 1 - sky)
+
+
+def low_clouds(rng: Generator, take: Take) -> None:
+    """Flat, pale streaks that drift along the horizon."""
+    wide = between(rng, 8, 60)
+    swirl, cover, origin = (wide, wide / between(rng, 3, 9)), rng.uniform(0.6, 1.8), rng.uniform(0, 16, 2)
+    above = take.horizon - np.arange(HEIGHT)[:, None] - rng.uniform(0, HAZE)
+    belt = (np.exp(-((above / rng.uniform(3, 12)) ** 2)) * between(rng, 0.1, 0.8)).astype(np.float32)
+    speed, colour = rng.normal(0, (0.15, 0.06)), flat((245, 240, 240), _SHAPE)
+    for look, frame in enumerate(take.frames):
+        x, y = origin + speed * look
+        Layer(0, 0, np.clip(turbulence(_SHAPE, swirl, (x, y)) - cover, 0, 1) * belt, colour).paint(frame)
+
+
+def specks(rng: Generator, take: Take) -> None:
+    """Glints, far vehicles and birds: a pixel or two, sharp, and soon gone."""
+    for _ in range(rng.integers(2, 12)):
+        left, top = _spot(rng).astype(int)
+        alpha = rng.random(rng.integers(1, (3, 4)), np.float32) * rng.uniform(0.2, 1)
+        grey, first = rng.choice((20, 250, 250)), rng.integers(len(take.frames))
+        for frame in take.frames[first : first + rng.choice((1, 1, 2, 4))]:
+            Layer(left, top, alpha, flat((grey, grey, grey), alpha.shape)).paint(frame)
+
+
+def repaint(rng: Generator, take: Take) -> None:
+    """Give real people and vehicles other colours, most often a flame's."""
+    if rng.random() < 0.4:
+        order = rng.permutation(3)
+        take.frames = [np.ascontiguousarray(frame[..., order]) for frame in take.frames]
+        return
+    usual = np.median(take.frames[:: len(take.frames) // 3][:3], axis=0).astype(np.uint8)
+    dye = np.array(_warm_or_any(rng))[:, None]
+    matrix = dye * np.array([*[between(rng, 0.2, 0.6) / 255] * 3, rng.uniform(0, 0.7)])
+    for frame in take.frames:
+        moving = cv2.medianBlur(cv2.absdiff(frame, usual)[..., 1], 5)
+        Layer(0, 0, np.clip(moving / np.float32(12) - 1.5, 0, 1), cv2.transform(frame, matrix)).paint(frame)
 
 
 def passers_by(rng: Generator, take: Take, cloth: Frame) -> None:
@@ -123,7 +162,7 @@ def passers_by(rng: Generator, take: Take, cloth: Frame) -> None:
 def lamps(rng: Generator, take: Take) -> None:
     """Headlights, heat lamps and beacons: round, and steady, blinking or moving."""
     for _ in range(rng.integers(1, 4)):
-        radius, at = between(rng, 1, 14), _spot(rng)
+        radius, at = between(rng, 1, 16), _spot(rng)
         speed = rng.normal(0, (1, 0.3)) * between(rng, 0.5, 14) * (rng.random() < 0.55)
         offsets = np.arange(-round(radius * 5), round(radius * 5) + 1, dtype=np.float32) / radius
         distance = np.hypot(offsets, offsets[:, None] * between(rng, 0.7, 1.6))
@@ -145,7 +184,13 @@ def light_switch(rng: Generator, take: Take) -> None:
     """Part of the scene is lit or dimmed, at once or over a few looks."""
     wide = between(rng, 50, 250)
     pool = turbulence(_SHAPE, (wide, wide), (rng.uniform(0, 16), rng.uniform(0, 16)), 3.2)
-    gain = np.clip(pool * between(rng, 0.5, 6) + 0.3, 0, 1) * (between(rng, 0.4, 2.2) - 1)
+    if rng.random() < 0.4:
+        # A torch or a spotlight.
+        (x, y), (rows, columns) = _spot(rng), np.ogrid[:HEIGHT, :WIDTH]
+        pool = (np.exp(-(((columns - x) * 3 / wide) ** 2) - ((rows - y) * 3 / wide) ** 2) - 0.3).astype(
+            np.float32
+        )
+    gain = np.clip(pool * between(rng, 0.7, 6) + 0.25, 0, 1) * (between(rng, 0.35, 3) - 1)
     when, duration = rng.uniform(0, len(take.frames)), between(rng, 0.1, 8)
     for look, frame in enumerate(take.frames):
         if look > when:
@@ -163,13 +208,14 @@ def screen(rng: Generator, take: Take, programme: Frame) -> None:
 
 def on_the_lens(rng: Generator, take: Take) -> None:
     """Rain, insects, drops, flare and cobwebs: out of focus, and often lit by the camera's own lamp."""
-    kind = rng.choice(("rain", "insect", "disc", "web"))
-    grey = rng.uniform(170, 255) if rng.random() < 0.75 else rng.uniform(0, 60)
+    kind = rng.choice(("rain", "insect", "disc", "disc", "web"))
+    grey = rng.uniform(170, 255) if rng.random() < 0.65 else rng.uniform(0, 60)
     colour = flat((grey, grey, grey), _SHAPE)
-    opacity, blur = between(rng, 0.08, 0.9), between(rng, 0.5, 1.5 if kind == "rain" else 4)
+    opacity, blur = between(rng, 0.1, 1), between(rng, 0.5, 1.5 if kind == "rain" else 5)
     anchors, thickness = [_spot(rng) for _ in range(rng.integers(1, 5))], round(between(rng, 1, 8))
     ways, comes = rng.normal(0, 120, (4, 2)), rng.integers(-len(take.frames), len(take.frames))
     radius, sway = round(between(rng, 4, 26)), between(rng, 0.3, 5)
+    crawl, slim = between(rng, 0.001, 0.05), min(rng.uniform(0.35, 1.3), 1)
     for look, frame in enumerate(take.frames):
         marks = np.zeros(_SHAPE, np.uint8)
         if kind == "rain":
@@ -181,7 +227,10 @@ def on_the_lens(rng: Generator, take: Take) -> None:
             cv2.polylines(marks, [flight.astype(np.int32)], False, (255,), thickness)
         for anchor, way in zip(anchors, ways, strict=False):
             if kind == "disc" and look >= comes:
-                cv2.circle(marks, (anchor + way * look / 300).astype(int).tolist(), radius, (255,), -1)
+                centre = (anchor + way * (look - len(take.frames) / 2) * crawl).astype(int).tolist()
+                cv2.ellipse(
+                    marks, centre, (radius, round(radius * slim)), way[0] + sway * look, 0, 360, (255,), -1
+                )
             elif kind == "web":
                 thread = np.array([anchor - way * 2, anchor + rng.normal(0, sway, 2), anchor + way * 2])
                 cv2.polylines(marks, [thread.astype(np.int32)], False, (255,), thickness)

@@ -8,6 +8,8 @@ from numpy.random import Generator
 
 from plumewatch.arrays import Array, Frame
 from plumewatch.detection.pace import FAR
+from plumewatch.events import KINDS
+from plumewatch_export.training.samples.labels import UNKNOWN
 from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between
 
 _LEVELS = np.arange(256, dtype=np.float32)[:, None, None] / 255
@@ -34,7 +36,7 @@ def _grain() -> Array:
 def film(rng: Generator, take: Take, noiseless: bool) -> None:
     """Pass the take through a random camera. A `noiseless` take repeats one picture and needs noise more."""
     looks = len(take.frames)
-    gains = between(rng, 0.8, 1.25) * np.exp(rng.normal(0, 0.04, 3))
+    gains = between(rng, 0.8, 1.25) * np.exp(rng.normal(0, rng.choice((0.03, 0.03, 0.1)), 3))
     gamma, lift = between(rng, 0.8, 1.25), rng.uniform(-0.03, 0.06)
     exposure = np.exp(np.cumsum(rng.normal(0, rng.choice((0, 0.005, 0.03)), (looks, 1)), axis=0))
     exposure = exposure * np.exp(rng.normal(0, rng.choice((0, 0, 0.008)), (looks, 3)))
@@ -44,9 +46,14 @@ def film(rng: Generator, take: Take, noiseless: bool) -> None:
         exposure[jump] *= between(rng, 0.55, 1.7) * np.exp(rng.normal(0, 0.04, 3))
         gammas[jump] *= between(rng, 0.85, 1.18)
 
-    grey_from = rng.choice((0, rng.integers(looks), looks), p=(0.1, 0.02, 0.88))
-    mix = rng.dirichlet((2, 4, 4))
-    saturation = between(rng, 0.65, 1.3)
+    infrared = 0.35 if take.frames[0][::8, ::8].mean() < 60 else 0.08
+    grey_from = rng.choice((0, rng.integers(looks), looks), p=(infrared, 0.03, 0.97 - infrared))
+    mix = rng.dirichlet((1, 3, 6))
+    if grey_from < looks and (not take.staged or take.frames[0][::8, ::8].mean() > 90):
+        # Without its colour, a flame stands out only from a dim scene.
+        flames = take.labels[grey_from:, KINDS.index("fire")]
+        np.minimum(flames, UNKNOWN, out=flames)
+    saturation = between(rng, 0.6, 1.35)
     jitter = rng.choice((0, 0.15, 0.5, 2.5), p=(0.55, 0.22, 0.15, 0.08))
     pan = rng.normal(0, 1.5, 2) * (take.pace is not FAR and rng.random() < 0.06)
     blur = between(rng, 0.4, 1.3) if rng.random() < 0.2 else 0

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from plumewatch_export.training.samples.labels import SOMEWHERE, SURE, UNKNOWN, 
 
 WIDTH, HEIGHT = 160, 128
 GRID = (HEIGHT // BLOCK, WIDTH // BLOCK)
+HAZE = 20
+"""Pixels above the plain horizon in which haze may hide more land."""
 
 
 def between(rng: Generator, low: float, high: float) -> float:
@@ -41,9 +44,17 @@ class Take:
         known = self.labels[look, KINDS.index(kind)]
         np.maximum(known, blocks, out=known)
 
+    @cached_property
+    def clutter(self) -> Array:
+        """Grey levels by which each place changes of itself. Ask for it before adding a fire."""
+        first, middle, last = (self.frames[at][..., 1] for at in (0, len(self.frames) // 2, -1))
+        return cv2.blur(
+            cv2.max(cv2.absdiff(first, middle), cv2.absdiff(middle, last)), (25, 25)
+        ) * np.float32(0.8)
+
     def sky(self) -> Array:
-        """1 above the horizon, fading to 0 at it."""
-        above = self.horizon - np.arange(HEIGHT, dtype=np.float32)[:, None]
+        """1 in the open sky, fading to 0 in the haze over the horizon."""
+        above = self.horizon - HAZE / 2 - np.arange(HEIGHT, dtype=np.float32)[:, None]
         return np.clip(above / 10 - 0.5, 0, 1).astype(np.float32)
 
 

@@ -1,0 +1,146 @@
+"""`plumewatch train` from end to end, on a small rendered dataset."""
+
+import signal
+import subprocess
+import sys
+import time
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from plumewatch import Detector, load_model
+from plumewatch.detection.network import Network
+from plumewatch.errors import BadInput, PlumewatchError
+from plumewatch.synthetic.scenery import SyntheticScene
+from plumewatch_export.datasets import load_datasets
+from plumewatch_export.training.export import check_agreement, real_views
+from plumewatch_export.training.folds import FOLDS, fold
+from plumewatch_export.training.loss import block_loss
+from plumewatch_export.training.network import GaborNetwork
+from plumewatch_export.training.quantising import quantise
+from plumewatch_export.training.samples.corpus import Corpus, load_corpus
+from plumewatch_export.training.samples.episodes import Episodes
+from plumewatch_export.training.samples.labels import CLEAR, SOMEWHERE, UNKNOWN
+
+SIZE = (160, 120)
+
+
+def save(path, frame):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(path), frame)
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    for seed in range(6):
+        save(root / f"clear/images/{seed}.jpg", SyntheticScene(seed, size=SIZE).frame(0))
+        save(root / f"flames/images/{seed}.jpg", SyntheticScene(seed + 10, fire_at=0, size=SIZE).frame(1))
+        (root / "flames/labels").mkdir(exist_ok=True)
+        (root / f"flames/labels/{seed}.txt").write_text("0 0.45 0.66 0.12 0.24\n")
+    (root / "clear/data.yaml").write_text("names: [smoke, fire]\n")
+    (root / "flames/data.yaml").write_text("names: [fire]\n")
+    rows = ["path,scene,split,smoke,fire,onset_s,interval_s"]
+    for seed in range(6):
+        burning = seed % 2
+        scene = SyntheticScene(seed + 20, *([-9, -9] if burning else [None, None]), SIZE)
+        for index in range(6):
+            save(root / f"clips/{seed}/frame{index}.jpg", scene.frame(index / 2))
+        labels = "yes,yes,0" if burning else "no,no,"
+        rows.append(f"{seed},site{seed},{'val' if seed < 2 else 'train'},{labels},0.5")
+    (root / "clips/clips.csv").write_text("\n".join(rows))
+    return root
+
+
+@pytest.fixture(scope="module")
+def corpus(dataset):
+    return load_corpus(load_datasets([dataset]))
+
+
+def train(dataset, out):
+    return [
+        sys.executable,
+        "-m",
+        "plumewatch",
+        "train",
+        dataset,
+        "--out",
+        out,
+        "--rounds",
+        "2",
+        "--seed",
+        "3",
+    ]
+
+
+@pytest.mark.timeout(600)
+def test_a_killed_run_resumes_to_the_bundle_of_an_unbroken_one(dataset, tmp_path):
+    whole, broken = tmp_path / "whole.pwm", tmp_path / "broken.pwm"
+    subprocess.run(train(dataset, whole), check=True)
+    with subprocess.Popen(train(dataset, broken)) as process:
+        while process.poll() is None and not broken.with_name("broken.pwm.checkpoint").exists():
+            time.sleep(0.05)
+        process.send_signal(signal.SIGKILL)
+    assert not broken.exists()
+    resumed = subprocess.run(
+        train(dataset.name, broken), cwd=dataset.parent, check=True, capture_output=True, text=True
+    )
+
+    assert "0/2" not in resumed.stderr
+    assert broken.read_bytes() == whole.read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["broken.pwm", "whole.pwm"]
+    model = load_model(whole)
+    model.self_test()
+    assert model.bundle.manifest["provenance"]["scenes"] == ["site2", "site3", "site4", "site5"]
+    assert Detector(model).update(SyntheticScene().frame(0), 0) == []
+
+
+def test_export_passes_a_true_int8_network_and_refuses_another(corpus):
+    torch.manual_seed(0)
+    views = torch.from_numpy(
+        np.stack([each.view for each in islice(Episodes(corpus).samples(np.random.default_rng(0)), 48)])
+    )
+    network = GaborNetwork()
+    with torch.no_grad():
+        for _ in range(60):
+            network(views[:8])
+        network.heads.weight *= 3
+    integer = Network(quantise(network.eval(), views))
+    frames = list(real_views(corpus))
+    assert check_agreement(network, integer, frames)["mean_logit_error"] < 0.25
+    with torch.no_grad():
+        network.heads.weight.neg_()
+    with pytest.raises(PlumewatchError, match="no bundle was written"):
+        check_agreement(network, integer, frames)
+
+
+def test_a_kind_that_a_set_does_not_label_is_unknown_and_not_clear(corpus):
+    (label,) = corpus.flame_photos[0].labels
+    assert (label[..., 0] == UNKNOWN).all()
+    assert label[0, 0, 1] == CLEAR and label[80, 72, 1] >= SOMEWHERE
+
+
+def test_unknown_blocks_teach_nothing_and_a_box_asks_only_for_its_best_block():
+    logits = torch.zeros(1, 6, 4, 4)
+    logits[0, 0, 0, :2] = torch.tensor([3.0, -3.0])
+    labels = torch.full((1, 2, 4, 4), UNKNOWN)
+    labels[0, 0, 0, :2], labels[0, 0, 3, 3] = SOMEWHERE, CLEAR
+    block_loss(logits.requires_grad_(), labels, torch.tensor([0])).backward()
+    pull = logits.grad[0]
+    assert pull[0, 0, 0] < 1000 * pull[0, 0, 1] < 0 < pull[0, 3, 3]
+    assert not pull[0, 1:3].any() and not pull[1].any() and not pull[4:].any()
+
+
+def test_training_with_nothing_known_to_be_clear_is_refused(corpus):
+    with pytest.raises(BadInput, match="needs clear"):
+        Episodes(Corpus(flame_photos=corpus.flame_photos))
+
+
+def test_every_scene_is_held_out_in_exactly_one_fold(dataset):
+    data = load_datasets([dataset])
+    held_out = [[clip.scene for clip in fold(data, number).only("val").clips] for number in range(FOLDS)]
+    assert held_out[0] == ["site0", "site1"]
+    assert sorted(scene for scenes in held_out for scene in scenes) == [f"site{seed}" for seed in range(6)]

@@ -111,7 +111,7 @@ TRIALS: dict[str, Trial] = {
     "heat-lamps": _nuisance(lighting.heat_lamps, near, 1),
     "dust": _nuisance(lookalikes.dust, outdoors),
     "exhaust": _nuisance(lookalikes.exhaust, outdoors, 1),
-    "signs": _nuisance(lookalikes.signs, near, 2),
+    "signs": Trial(_twice(_some(near, 4, 2)), lambda c: stays_quiet(c, lookalikes.signs(c.clear, c.seed))),
     "screens": Trial(_some(near, _NUISANCE_CASES, 3), _screens),
     "orange-people": Trial(_with_people, _people),
     "one-event-real": Trial(

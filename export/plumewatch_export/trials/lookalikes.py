@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from plumewatch.arrays import Array, Frame
-from plumewatch.synthetic.layer import Layer, flat, turbulence
+from plumewatch.synthetic.layer import Colour, Layer, flat, turbulence
 from plumewatch_export.trials.optics import at_night, chance, glow, ramp, tinted
 from plumewatch_export.trials.reels import Footage, Reel
 
@@ -33,7 +33,7 @@ def _trail(
 
         def place(at: float) -> float:
             share = 0.6 * ramp(at, 15, 20) + 0.6 * ramp(at, 20 + wait, 25 + wait) - 0.1
-            return width * (1 - share if (visit + seed) % 2 else share)
+            return float(width) * (1 - share if (visit + seed) % 2 else share)
 
         if not 15 < since < 25 + wait + life:
             return picture
@@ -66,34 +66,46 @@ def exhaust(clear: Footage, seed: int) -> Footage:
     )
 
 
-def signs(clear: Footage, seed: int) -> Footage:
-    """A flashing neon sign, scrolling amber letters, a turning beacon and an orange flag, by day or night."""
-    height, width = clear(0).shape[:2]
-    x, y = (chance(seed).uniform((0.05, 0.2), (0.3, 0.45)) * (width, height)).astype(int).tolist()
+def _board(frame: Frame, x: int, y: int, text: str, scroll: int, colour: Colour, size: float) -> None:
+    lights = np.zeros_like(frame)
+    cv2.putText(lights[y : y + 20, x : x + 64], text, (scroll, 15), 0, size, colour, round(3 * size))
+    frame[y : y + 20, x : x + 64] //= 5
+    frame[:] = cv2.add(cv2.add(frame, lights), cv2.blur(lights, (11, 11)))
+
+
+def _neon(frame: Frame, x: int, y: int, t: float) -> None:
+    _board(frame, x, y, "OPEN" if t % 2.3 < 1.5 else "", 6, (50, 80, 255), 0.6)
+
+
+def _ticker(frame: Frame, x: int, y: int, t: float) -> None:
+    _board(frame, x, y, "ROAD WORKS - SLOW", 64 - int(t * 22) % 210, (20, 165, 255), 0.42)
+
+
+def _beacon(frame: Frame, x: int, y: int, t: float) -> None:
+    flash = 0.15 + max(math.sin(7.3 * t), 0) ** 3
+    glow(frame, (x, y), (2.5, 3), (40 * flash, 380 * flash, 800 * flash))
+    glow(frame, (x, y), (12, 12), (0, 45 * flash, 100 * flash))
+
+
+def _flag(frame: Frame, x: int, y: int, t: float) -> None:
+    cv2.line(frame, (x, y), (x, y + 55), (70, 70, 70))
     hoist = np.linspace(0, 1, 9)
+    wave = 4 * hoist * np.sin(7 * hoist - 8.3 * t) + 7 * hoist**2 * (1 + math.sin(t / 3))
+    edge = np.stack([x + hoist * (23 + 3 * math.sin(5.1 * t)), y + wave], 1)
+    for fold in range(len(hoist) - 1):
+        strip = np.vstack([edge[fold : fold + 2], edge[fold : fold + 2][::-1] + np.array((0, 14))])
+        shade = _HIGH_VISIBILITY[0] * (0.82 + 0.18 * math.cos(fold - 8.3 * t))
+        cv2.fillPoly(frame, [(strip * 16).astype(np.int32)], shade.tolist(), cv2.LINE_AA, 4)
+
+
+def signs(clear: Footage, seed: int) -> Footage:
+    """One at a time, so that an alarm on one does not hide the verdict on the others."""
+    x, y = (chance(seed).uniform((0.1, 0.25), (0.6, 0.6)) * clear(0).shape[1::-1]).astype(int).tolist()
+    draw = (_neon, _ticker, _beacon, _flag)[seed % 4]
 
     def frame(t: float) -> Frame:
-        picture = clear(t)
-        pole = (width - x - 30, y + 10)
-        cv2.line(picture, pole, (pole[0], pole[1] + 55), (70, 70, 70))
-        wave = 4 * hoist * np.sin(7 * hoist - 8.3 * t) + 7 * hoist**2 * (1 + math.sin(t / 3))
-        edge = np.stack([pole[0] + hoist * (23 + 3 * math.sin(5.1 * t)), pole[1] + wave], 1)
-        for fold in range(len(hoist) - 1):
-            strip = np.vstack([edge[fold : fold + 2], edge[fold : fold + 2][::-1] + np.array((0, 14))])
-            shade = _HIGH_VISIBILITY[0] * (0.82 + 0.18 * math.cos(fold - 8.3 * t))
-            cv2.fillPoly(picture, [(strip * 16).astype(np.int32)], shade.tolist(), cv2.LINE_AA, 4)
-        if seed % 2:
-            picture = at_night(picture)
-        picture[y : y + 38, x : x + 64] //= 5
-        lights = np.zeros_like(picture)
-        if t % 2.3 < 1.5:
-            cv2.putText(lights, "OPEN", (x + 6, y + 16), 0, 0.6, (50, 80, 255), 2, cv2.LINE_AA)
-        ticker = lights[y + 22 : y + 37, x : x + 64]
-        cv2.putText(ticker, "ROAD WORKS - SLOW", (64 - int(t * 22) % 210, 11), 0, 0.42, (20, 165, 255), 1)
-        picture = cv2.add(cv2.add(picture, lights), cv2.blur(lights, (11, 11)))
-        flash = 0.15 + max(math.sin(7.3 * t), 0) ** 3
-        glow(picture, (width / 2, y + 0.35 * height), (2.5, 3), (40 * flash, 380 * flash, 800 * flash))
-        glow(picture, (width / 2, y + 0.35 * height), (12, 12), (0, 45 * flash, 100 * flash))
+        picture = at_night(clear(t)) if seed // 4 % 2 and draw is not _flag else clear(t)
+        draw(picture, x, y, t)
         return picture
 
     return frame
@@ -107,7 +119,7 @@ def screens(clear: Footage, seed: int, programmes: Sequence[Footage]) -> Footage
 
     def frame(t: float) -> Frame:
         rng = chance(seed, t // 4.7)
-        shot = programmes[rng.integers(len(programmes))](t)
+        shot = programmes[int(rng.integers(len(programmes)))](t)
         pan = int(t % 4.7 * rng.uniform(0, 0.08) * shot.shape[1])
         shot = cv2.resize(shot[:, pan : pan + shot.shape[1] // 2], size)
         shot = tinted(shot, (0.35, 0.85, 1.6) if rng.random() < 0.5 else (1.2, 1.1, 1.05))

@@ -51,7 +51,7 @@ def pool(shape: tuple[int, ...], centre: tuple[float, float], radius: float) -> 
 def _lighting(shape: tuple[int, ...], infrared: bool) -> Array:
     if infrared:
         return np.repeat(0.12 + 0.8 * pool(shape, (0.5, 0.8), 0.33), 3, axis=2)
-    return (0.07 + pool(shape, (0.7, 0.85), 0.25) * np.array((0.12, 0.2, 0.26))).astype(np.float32)
+    return np.asarray(0.07 + pool(shape, (0.7, 0.85), 0.25) * np.array((0.12, 0.2, 0.26)), np.float32)
 
 
 def at_night(frame: Frame) -> Frame:

@@ -23,7 +23,7 @@ EVERY_TOPIC = [*MODEL_TOPICS, *OWN, *CONTROLS, *OTHERS, *HOME, "zigbee2mqtt/door
 
 
 class Fleet:
-    """Two provisioned nodes, and Mosquitto on the written files with only their paths and interface changed."""
+    """Two nodes, and Mosquitto on the written files with only their paths and interface changed."""
 
     def __init__(self, provision, folder):
         self.folder, self.files = folder, folder / "files"

@@ -129,7 +129,7 @@ def test_power_cut_at_any_step_loses_no_settings(write, boot, store, tmp_path, m
 
     count, whole = after_boot(None)
     assert count > 20 and b"yard" in whole[1]["plumewatch.toml"]
-    assert "system/plumewatch-cellular.nmconnection" not in whole[1]
+    assert "system/plumewatch-gsm.nmconnection" not in whole[1]
     for cut in range(count):
         assert after_boot(cut)[1] == whole, cut
 

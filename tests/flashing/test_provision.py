@@ -18,7 +18,7 @@ BARN = ["--node", "barn", "--broker", "mqtt://hub.example", "--camera", "picamer
 WIFI = ["--wifi", "Ferme", "--country", "fr"]
 KEY = key_text(bytes(range(32)))
 FLEET = """node,camera,source,wifi,wifi_password,apn,sim_pin,latitude,longitude
-ridge,north,picamera,,,iot.example,0042,43.5125,5.4475
+ridge,north,picamera,,,iot.example,0042,43.512,5.447
 ridge,south,rtsp://admin:hunter22@10.0.0.9/2,,,,,,
 barn,,usb,Ferme été,"hay, straw",,,,
 """
@@ -133,7 +133,7 @@ def test_fleet_gives_each_node_its_rows(fleet, tmp_path):
     fleet(FLEET)
     ridge, barn = (tmp_path / "cards" / node / "plumewatch" for node in ("ridge", "barn"))
     cameras = load_settings(ridge / "plumewatch.toml").cameras
-    assert [(camera.name, camera.latitude) for camera in cameras] == [("north", 43.5125), ("south", None)]
+    assert [(camera.name, camera.latitude) for camera in cameras] == [("north", 43.512), ("south", None)]
     assert toml(ridge / "system.toml") == {"version": 1, "cellular": {"apn": "iot.example", "pin": "0042"}}
     assert toml(barn / "system.toml")["wifi"] == {
         "ssid": "Ferme été",
@@ -145,8 +145,9 @@ def test_fleet_gives_each_node_its_rows(fleet, tmp_path):
 def test_spreadsheets_way_of_saving_changes_nothing(fleet, tmp_path):
     fleet(FLEET, to="clean")
     saved = (
-        "\ufeffOur towers;;;\r\n\r\nNode ;Camera;Source;Wi-Fi SSID;Wi-Fi password;APN;SIM PIN;Lat;Lon;Owner;\r\n"
-        "ridge;north;picamera;;;iot.example;0042;43,5125;5,4475;Commune;\r\n;;;;;;;;;;\r\n"
+        "\ufeffOur towers;;;\r\n\r\n"
+        "Node ;Camera;Source;Wi-Fi SSID;Wi-Fi password;APN;SIM PIN;Lat;Lon;Owner;\r\n"
+        "ridge;north;picamera;;;iot.example;0042;43,512;5,447;Commune;\r\n;;;;;;;;;;\r\n"
         "barn;;usb;Ferme été;hay, straw\r\nridge;south;rtsp://admin:hunter22@10.0.0.9/2;;;iot.example\r\n"
     )
     assert "not used: owner" in fleet(saved, to="saved")
@@ -158,6 +159,7 @@ def test_spreadsheets_way_of_saving_changes_nothing(fleet, tmp_path):
     [
         ('"hay, straw"', "1.23457E+11", "line 4: the spreadsheet took wifi_password"),
         ('"hay, straw"', "#NAME?", "line 4: the spreadsheet took wifi_password"),
+        ("Ferme été", "Ferme\xa0été", "no-break space"),
         ("0042", "42", "line 2, node ridge: cellular.pin"),
         ("ridge,south", "Ridge,south", "line 3: Ridge and ridge differ"),
         ("ridge,south", ",south", "line 3: node is empty"),

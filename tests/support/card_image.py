@@ -94,7 +94,7 @@ def booted(image, root, broker_port, ssh_key):
     arguments = on_boot_partition("mtype", image, "::cmdline.txt").stdout.strip() + " console=ttyAMA0"
     command = [
         *(*NICE, program("qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a53", "-m", "512"),
-        # The guest's clock follows its instructions, so that its timeouts do not depend on this machine's load.
+        # The guest's clock follows its instructions, so that its timeouts ignore this machine's load.
         *("-icount", "shift=1", "-display", "none", "-monitor", "none", "-serial", f"file:{image}.log"),
         *("-kernel", next(root.glob("boot/vmlinuz-*")), "-initrd", next(root.glob("boot/initrd.img-*"))),
         *("-append", arguments, "-drive", f"file={image},format=raw,if=virtio", "-device", "virtio-rng-pci"),

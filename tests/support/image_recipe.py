@@ -1,4 +1,4 @@
-"""The image recipe as rpi-image-gen's own engine resolves it. $RPI_IMAGE_GEN is a checkout of that builder."""
+"""The image recipe as rpi-image-gen's own engine resolves it. $RPI_IMAGE_GEN is a checkout of it."""
 
 import os
 import subprocess

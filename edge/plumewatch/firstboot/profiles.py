@@ -5,24 +5,25 @@ import uuid
 from collections.abc import Mapping
 
 from plumewatch.errors import BadInput
-from plumewatch.firstboot.system import Cellular, Ethernet, System, Wifi
+from plumewatch.firstboot.system import Ethernet, System, Wifi
 
 SUFFIX = ".nmconnection"
 ADDED = "plumewatch-added-"
 """Starts the file name of a profile that the user made."""
-_OWN = ("plumewatch-wifi", "plumewatch-cellular", "plumewatch-ethernet")
 
 _Sections = Mapping[str, Mapping[str, str | None]]
 
 
 def render_profiles(system: System) -> dict[str, bytes]:
     """By file name."""
-    made = (
-        system.wifi and _keyfile(_OWN[0], "wifi", _wifi(system.wifi)),
-        system.cellular and _keyfile(_OWN[1], "gsm", _cellular(system.cellular)),
-        system.ethernet and _keyfile(_OWN[2], "ethernet", _ethernet(system.ethernet), interface="eth0"),
-    )
-    return {name + SUFFIX: keyfile for name, keyfile in zip(_OWN, made, strict=True) if keyfile}
+    made = {}
+    if system.wifi:
+        made["wifi"] = _wifi(system.wifi)
+    if system.cellular:
+        made["gsm"] = {"gsm": system.cellular.model_dump()}
+    if system.ethernet:
+        made["ethernet"] = _ethernet(system.ethernet)
+    return {f"plumewatch-{kind}{SUFFIX}": _keyfile(kind, sections) for kind, sections in made.items()}
 
 
 def check_profile(text: str) -> None:
@@ -49,10 +50,6 @@ def _wifi(wifi: Wifi) -> _Sections:
     return sections
 
 
-def _cellular(cellular: Cellular) -> _Sections:
-    return {"gsm": cellular.model_dump()}
-
-
 def _ethernet(ethernet: Ethernet) -> _Sections:
     servers = ethernet.dns or filter(None, [ethernet.gateway])
     return {
@@ -65,12 +62,14 @@ def _ethernet(ethernet: Ethernet) -> _Sections:
     }
 
 
-def _keyfile(name: str, kind: str, sections: _Sections, interface: str | None = None) -> bytes:
+def _keyfile(kind: str, sections: _Sections) -> bytes:
+    name = f"plumewatch-{kind}"
     connection = {
         "id": name,
         "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, name)),
         "type": kind,
-        "interface-name": interface,
+        # A USB modem may look like a second Ethernet port, which must keep its own address.
+        "interface-name": "eth0" if kind == "ethernet" else None,
         # 0 is for ever. By default a few failures make it wait for a person.
         "autoconnect-retries": "0",
         "auth-retries": "0",

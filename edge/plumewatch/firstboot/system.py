@@ -1,17 +1,18 @@
 """A card's system.toml: the networks that a node joins, and who may log in to it."""
 
-import base64
 import re
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface
 from typing import Annotated, Any, Self
 
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from plumewatch.errors import BadInput
 from plumewatch.validation import Checked, explain
 
 VERSION = 1
-_SSH_KEY = re.compile(r"((?:ssh|ecdsa|sk)-[\w@.-]+) +([A-Za-z0-9+/]+=*)(?: [^\x00-\x1f]*)?")
 
 
 def _like(pattern: str, expected: str) -> AfterValidator:
@@ -26,18 +27,21 @@ def _like(pattern: str, expected: str) -> AfterValidator:
 def _public_key(line: str) -> str:
     if "PRIVATE KEY" in line:
         raise ValueError("this is the secret key; give the file that ends in .pub")
-    if match := _SSH_KEY.fullmatch(line):
-        # The key is a row of counted fields, of which the first repeats its type.
-        rest, fields = base64.b64decode(match[2] + "=="), []
-        while len(rest) >= 4 and (end := 4 + int.from_bytes(rest[:4])) <= len(rest):
-            fields.append(rest[4:end])
-            rest = rest[end:]
-        if not rest and len(fields) > 1 and fields[0] == match[1].encode():
+    with suppress(ValueError, UnsupportedAlgorithm):
+        if line.isprintable() and load_ssh_public_key(line.encode()):
             return line
     raise ValueError("not a whole OpenSSH public key, such as the line in id_ed25519.pub")
 
 
-Line = Annotated[str, _like(r"[^\x00-\x1f\x7f]{1,255}", "one line of up to 255 characters")]
+def _visible(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(
+            "holds a line break, a no-break space or another invisible character; type it afresh"
+        )
+    return text
+
+
+Line = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_visible)]
 Passphrase = Annotated[
     str, _like("[ -~]{8,63}|[0-9A-Fa-f]{64}", "8 to 63 characters without accents, or 64 hexadecimal digits")
 ]

@@ -13,9 +13,10 @@ from plumewatch_export.provisioning.plan import FILE_FIELDS, LIST_FIELDS, TEXT_F
 from plumewatch_export.tables import Row, read_table
 
 MAX_NODES = 5000
-_CAMERA_NUMBERS = ("latitude", "longitude", "heading", "field_of_view", "sensitivity", "interval", "reach")
-_COLUMNS = ("node", "camera", "source", "daily_data_mb", *_CAMERA_NUMBERS)
-_COLUMNS += TEXT_FIELDS + FILE_FIELDS + LIST_FIELDS
+_DEGREES = ("latitude", "longitude", "heading", "field_of_view")
+_CAMERA_NUMBERS = (*_DEGREES, "sensitivity", "interval", "reach")
+_NUMBERS = (*_CAMERA_NUMBERS, "daily_data_mb")
+_COLUMNS = ("node", "camera", "source", *_NUMBERS, *TEXT_FIELDS, *FILE_FIELDS, *LIST_FIELDS)
 # Keys have no underscores, so that "Wi-Fi password" and "wifi_password" are one name.
 _SPELLINGS = {column.replace("_", ""): column for column in _COLUMNS} | {
     "ssid": "wifi",
@@ -30,8 +31,8 @@ _SPELLINGS = {column.replace("_", ""): column for column in _COLUMNS} | {
     "lon": "longitude",
     "fov": "field_of_view",
 }
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
-_FORMULA_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|N/A|DIV/0!|ERROR!)|Err:\d{3}")
+# What a spreadsheet makes of a password that is all digits, or starts with "=".
+_SPOILT = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|#(?:NAME\?|REF!|VALUE!|N/A|DIV/0!|ERROR!)|Err:\d{3}")
 
 
 def read_fleet(path: Path, note: Callable[[str], None]) -> list[Plan]:
@@ -78,7 +79,7 @@ def _recognise(path: Path, names: list[str], note: Callable[[str], None]) -> dic
 
 def _node_of(row: Row) -> str:
     for column, cell in row.cells.items():
-        if _ROUNDED.fullmatch(cell) or _FORMULA_ERROR.fullmatch(cell):
+        if column not in _NUMBERS and _SPOILT.fullmatch(cell):
             raise row.error(
                 f"the spreadsheet took {column} for a number or formula; format that column as text"
             )
@@ -106,6 +107,8 @@ def _located(row: Row, cell: str) -> str:
 
 
 def _camera(row: Row) -> dict[str, Any]:
+    # Degrees have no thousands, so 43,512 is a fraction; a fourth decimal says so.
+    row = replace(row, cells=row.cells | {c: re.sub(r"[.,]\d{3}$", r"\g<0>0", row[c]) for c in _DEGREES})
     numbers = {column: row.number(column) for column in _CAMERA_NUMBERS}
     camera = {"name": row["camera"] or None, "source": row["source"] or None, **numbers}
     return {key: value for key, value in camera.items() if value is not None}

@@ -47,7 +47,8 @@ def run_demo(port: int, say: Callable[[str], None]) -> None:
         with ExitStack() as nodes:
             for node, (camera, scene) in _sites().items():
                 nodes.enter_context(_running(node, camera, scene, broker, folder))
-            serve(Setup(broker, folder / "console", port=port, key=folder / SECRET_KEY), announce)
+            key = folder / SECRET_KEY
+            serve(Setup(broker, folder / "console", port=port, key=key, label="Synthetic demo"), announce)
 
 
 def _sites() -> dict[str, tuple[dict[str, object], Scene]]:

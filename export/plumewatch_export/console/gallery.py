@@ -42,8 +42,8 @@ class Gallery:
         self._put((*place, purpose, series, label.index if series else 0), details, jpeg)
         if purpose == "ring":  # A new ring replaces the earlier ones, unless they were painted on.
             self._delete(
-                f"(node, camera, purpose) = (?, ?, 'ring') AND series != ? AND series NOT IN ({_PAINTED_RINGS} "
-                "AND (node, camera) = (?, ?))",
+                "(node, camera, purpose) = (?, ?, 'ring') AND series != ? "
+                f"AND series NOT IN ({_PAINTED_RINGS} AND (node, camera) = (?, ?))",
                 (*place, series, *place),
             )
 

@@ -1,6 +1,7 @@
 """Every alarm that the console has heard of, and what the operator made of it."""
 
 import json
+import math
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -34,7 +35,6 @@ class Alarm:
     first: AlarmEvent
     """The first event that was heard: its box is the one on the snapshot."""
     started: float
-    """By the node's clock if that was set, else when the console heard of it."""
     ended: float | None
     later_scores: list[tuple[float, float]]
     """(Seconds after the start, score)."""
@@ -50,9 +50,11 @@ class History:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def record(self, event: AlarmEvent) -> None:
-        """Take in one event. A repeated one changes nothing."""
-        when = (seconds_of(event.time) if event.time_trusted else None) or time.time()
+    def record(self, event: AlarmEvent, *, queued: bool = False) -> None:
+        """Take in one event; `queued` if it may have waited on the broker. A repeat changes nothing."""
+        # A clock that was never set is still the best guess for what has waited.
+        claimed = seconds_of(event.time) if event.time_trusted or event.late or queued else None
+        when = min(claimed or math.inf, time.time())
         key = event.node, event.camera, event.id
         ended = when if event.event == "ended" else None
         query = "SELECT * FROM alarms WHERE (node, camera, id) = (?, ?, ?)"

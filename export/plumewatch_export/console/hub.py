@@ -35,11 +35,13 @@ class Follower:
 
 
 class Hub:
-    def __init__(self, broker: Broker, database: sqlite3.Connection) -> None:
+    def __init__(self, broker: Broker, database: sqlite3.Connection, label: str | None = None) -> None:
+        self.label = label
         self.board = Board()
         self.history = History(database)
         self.gallery = Gallery(database)
-        self.uplink = Uplink(broker, lasting_secret(database, "session")[:12], self._receive, self.changed)
+        identity = lasting_secret(database, "session")[:12]
+        self.uplink = Uplink(broker, identity, self._receive, self._link_changed)
         self.followers: set[Follower] = set()
         self.storage_problem: str | None = None
         self.unreadable = 0
@@ -73,13 +75,19 @@ class Hub:
             raise PlumewatchError(f"{place.node} refused: {(reply.error or 'it gave no reason')[:300]}")
         return reply
 
+    def _link_changed(self) -> None:
+        if not self.uplink.hears_states:  # A broker that has forgotten a dead node will never say "offline".
+            for node in self.board.nodes.values():
+                node.online = False if node.online is False else None
+        self.changed(*self.board.nodes)
+
     def _take_reply(self, place: Place, reply: Reply) -> None:
         if (answer := self._asked.get((place, reply.id))) and not answer.done():
             answer.set_result(reply)
 
     def _receive(self, message: Message) -> None:
         try:
-            self.changed(self._inbox.file(message))
+            self.changed(self._inbox.file(message, queued=self.uplink.catching_up))
         except BadInput as error:
             self.unreadable += 1
             if self.unreadable <= _MOST_WARNINGS:

@@ -45,7 +45,7 @@ class Inbox:
         self._gallery = gallery
         self._on_reply = on_reply
 
-    def file(self, message: Message) -> str:
+    def file(self, message: Message, *, queued: bool = False) -> str:
         """Return the name of the node that the message is about, or raise `BadInput`."""
         if len(message.payload) > MAX_MESSAGE_BYTES:
             raise BadInput(f"larger than {MAX_MESSAGE_BYTES:,} bytes")
@@ -53,6 +53,10 @@ class Inbox:
         check_name(node)
         if second in RESERVED_NAMES:
             self._about_node(node, "/".join([second, *rest]), message)
+        elif rest == ["event"]:
+            place = Place(node, check_name(second))
+            self._history.record(_event(place, message.payload), queued=queued)
+            self._board.camera(place)
         else:
             self._about_camera(Place(node, check_name(second)), "/".join(rest), message)
         return node
@@ -92,9 +96,6 @@ class Inbox:
         elif leaf == "reply":
             self._on_reply(place, _parse(Reply, payload))
             self._note_contact(place.node, message)
-        elif leaf == "event":
-            self._history.record(_event(place, payload))
-            self._board.camera(place)
         elif leaf == "evidence":
             self._gallery.add_evidence(place, _evidence(payload))
         elif leaf in ("snapshot", "frame"):

@@ -36,6 +36,8 @@ class Setup:
     key: Path | None = None
     models: Sequence[Path] = ()
     new_token: bool = False
+    label: str | None = None
+    """Shown at the top of every page."""
 
 
 def serve(setup: Setup, announce: Callable[[str], None]) -> None:
@@ -53,7 +55,10 @@ async def _serve(setup: Setup, announce: Callable[[str], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     with closing(open_database(setup.folder)) as database, _listen(setup.host, setup.port) as listener:
-        token, hub = lasting_secret(database, "token", renew=setup.new_token), Hub(setup.broker, database)
+        token, hub = (
+            lasting_secret(database, "token", renew=setup.new_token),
+            Hub(setup.broker, database, setup.label),
+        )
         host = _host_to_open(setup.host)
         app = _application(token, host)
         app[HUB], app[teaching.TEACHER] = hub, Teacher(hub, models, key)

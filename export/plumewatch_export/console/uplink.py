@@ -6,6 +6,7 @@ fleet's routine reports nor its pictures can crowd out an alarm.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,7 @@ _STATES = [
     UpdateTopics("+").status,
 ]
 _QUIET_SECONDS = 0.2
+_CATCH_UP_SECONDS = 10.0
 
 
 class Uplink:
@@ -46,17 +48,27 @@ class Uplink:
         self._on_message = on_message
         self._on_change = on_change
         self._last_retained = 0.0
+        self._caught_up_at = math.inf
         self._subscribing: asyncio.Task[None] | None = None
         name = f"plumewatch-console-{identity}"
         pictures = [_CAMERA.evidence, _CAMERA.snapshot, _CAMERA.frame]
         self._states = Link(broker, Session(f"{name}-states", (), self._hear), self._states_changed)
+        alarms = Session(f"{name}-alarms", [_CAMERA.event], self._hear, persistent=True)
+        self._alarms = Link(broker, alarms, self._alarms_changed)
         self._links = [
-            Link(
-                broker, Session(f"{name}-alarms", [_CAMERA.event], self._hear, persistent=True), self._changed
-            ),
+            self._alarms,
             Link(broker, Session(f"{name}-pictures", pictures, self._hear, persistent=True), self._changed),
             self._states,
         ]
+
+    @property
+    def hears_states(self) -> bool:
+        return self._states.connection is not None
+
+    @property
+    def catching_up(self) -> bool:
+        """Whether events may be ones that the broker had queued. MQTT does not mark those."""
+        return time.monotonic() < self._caught_up_at
 
     @property
     def connected(self) -> bool:
@@ -90,6 +102,10 @@ class Uplink:
     def _changed(self) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._on_change)
+
+    def _alarms_changed(self) -> None:
+        self._caught_up_at = time.monotonic() + _CATCH_UP_SECONDS if self._alarms.connection else math.inf
+        self._changed()
 
     def _states_changed(self) -> None:
         with suppress(RuntimeError):

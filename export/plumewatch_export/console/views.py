@@ -25,6 +25,7 @@ def news(hub: Hub, nodes: Iterable[str]) -> Json:
     return {
         "now": time.time(),
         "broker": {"address": str(uplink.broker), "connected": uplink.connected, "problem": uplink.problem},
+        "label": hub.label,
         "storage_problem": hub.storage_problem,
         "unreadable": hub.unreadable,
         "new_alarms": hub.history.count("new"),

@@ -55,7 +55,7 @@ def _info(report: Report) -> Element:
         certainty=_CERTAINTY[alarm.verdict],
         onset=_time(alarm.started),
         headline=f"{prefix}{event.kind.capitalize()} seen by camera {alarm.place}"[:160],
-        description=f"Detected automatically in a camera's picture, with a score of {event.score:.2f}. {judged}",
+        description=f"Detected by a camera, with a score of {event.score:.2f}. {judged}",
     )
     ended = alarm.ended and _time(alarm.ended)
     for name, value in {"model": event.model, "bearing": event.bearing, "ended": ended}.items():

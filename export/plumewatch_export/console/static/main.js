@@ -50,6 +50,7 @@ function render() {
         h("a", { href: "#/", "aria-current": here(/^#?\/?$/) }, "Fleet"),
         h("a", { href: "#/alarms", "aria-current": here(/^#\/alarms/) },
           "Alarms", unseen > 0 && h("span.count", { title: "Not yet acknowledged" }, unseen))),
+      h("span.label", live.label),
       h("span.link", { class: isCurrent() && "up", title: live.broker?.address }, isCurrent() ? "Live" : "Not live")),
     h("div.banners", { role: "alert" }, problems().map((text) => h("p", text))),
     h("p.unseen", { role: "status" }, unseen > 0 && `${count(unseen, "alarm")} to acknowledge`),

@@ -13,7 +13,7 @@ const FAINTEST_BLOCK = 10;
 export function alarmPage(number) {
   const resource = new Resource(() => address(`alarms/${number}`));
   const [judging, fetching] = [new Task(), new Task()];
-  let framesBack = 0;
+  let shownFrame = 0;
 
   function judgement(alarm, path) {
     const mark = (verdict, label) => button(
@@ -27,16 +27,16 @@ export function alarmPage(number) {
         h("span.muted", "It was"),
         h("div.choice", { role: "group", "aria-label": "It was" }, mark("real", "Real smoke or fire"), mark("false", "A false alarm")),
         alarm.verdict === "false" && h("a.button.primary", { href: `#/${path}/teach` }, "Teach this camera")),
-      h("p.muted", "Marks go into the history. The node ends an alarm only once it has seen the place clear."),
+      h("p.muted", "Neither ends the alarm: the node does that once it has seen the place clear."),
       judging.status());
   }
 
   function leadUp({ frames, box: place, kind }) {
     if (!frames.length) return h("p.empty", "No frames have arrived.");
-    const index = Math.max(frames.length - 1 - framesBack, 0);
+    const index = Math.min(shownFrame, frames.length - 1);
     return [
       h("div.stage", picture(frames[index].number, "A frame from before the alarm"), box(place, `${kind} faint`)),
-      scrubber(frames, index, (chosen) => (framesBack = frames.length - 1 - chosen), "At the alarm"),
+      scrubber(frames, index, (chosen) => (shownFrame = chosen), "At the alarm"),
     ];
   }
 
@@ -59,8 +59,7 @@ export function alarmPage(number) {
       !alarm.drill && judgement(alarm, path),
       missing(alarm, path),
       h("div.panels",
-        panel("Snapshot", alarm.snapshot
-          ? h("div.stage", picture(alarm.snapshot, `The ${alarm.kind}, boxed`)) : h("p.empty", "It has not arrived.")),
+        panel("Snapshot", snapshotOf(alarm)),
         !alarm.drill && panel("Lead-up", leadUp(alarm)),
         panel("Where", whereabouts(alarm)),
         !alarm.drill && panel("Block scores", blockScores(alarm)),
@@ -71,6 +70,14 @@ export function alarmPage(number) {
   }
 
   return { title: "Alarm", render, refresh: () => resource.refresh() };
+}
+
+function snapshotOf({ snapshot, kind }) {
+  if (!snapshot) return h("p.empty", "It has not arrived.");
+  return [
+    h("div.stage", picture(snapshot, `The ${kind}, boxed`)),
+    h("a", { href: address(`pictures/${snapshot}`), target: "_blank" }, "Open at full size"),
+  ];
 }
 
 function blockScores({ block_scores: rows, frames, snapshot, kind }) {
@@ -106,14 +113,14 @@ function record(alarm) {
   return [
     facts([
       [alarm.event === "started" ? "Started" : "First heard", dateTime(alarm.started)],
-      !alarm.time_trusted && ["Clock", "The node's clock was not set, so this is when the console heard of it"],
+      !alarm.time_trusted && ["Clock", "Not set on the node, so times are approximate"],
       ["Ended", alarm.ended ? dateTime(alarm.ended) : alarm.open ? "Not yet" : "At an unknown time"],
       alarm.acknowledged && !alarm.drill && ["Acknowledged", dateTime(alarm.acknowledged)],
       ["Score", alarm.score.toFixed(2)],
       alarm.snoozed && ["Snoozed", "Nobody was notified"],
       alarm.latitude !== null && alarm.longitude !== null && ["Camera at", position(alarm)],
       ["Model", alarm.model],
-      ["Id", alarm.id],
+      ["Id", h("small", alarm.id)],
     ]),
     h("div.actions", h("a.button", { href: address(`alarms/${alarm.number}/cap`), download: "" }, "Export as CAP 1.2")),
   ];

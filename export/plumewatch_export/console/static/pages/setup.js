@@ -3,7 +3,7 @@
 import { post, Task } from "../api.js";
 import { modelOf } from "../condition.js";
 import { h } from "../dom.js";
-import { ago, compass, count, dateTime, duration, KINDS, position } from "../format.js";
+import { ago, compass, dateTime, duration, KINDS, position } from "../format.js";
 import { isCurrent, now } from "../live.js";
 import { cameraHead, lookUp } from "../parts/camera-head.js";
 import { button, cameraPath, facts, panel, picture } from "../parts/controls.js";
@@ -44,12 +44,12 @@ export function setupPage(nodeName, cameraName) {
     });
     const changed = editor.drafts.size > 0;
     return panel("Ignored areas",
-      confirmed(KINDS.map((kind) => `${count(ignore[kind]?.length ?? 0, "area")} for ${kind === "fire" ? "flame" : kind}`).join(", ")),
+      confirmed(`${ignore.smoke?.length ?? 0} for smoke, ${ignore.fire?.length ?? 0} for fire`),
       h("div.stack", editor.tools()),
       h("div.actions",
         button("Send areas", apply, { kind: changed && "primary", off: off || !changed }),
         changed && button("Discard", () => editor.drafts.clear()),
-        changed && h("span.pending", "Dashed areas are not in force")),
+        changed && h("span.pending", "These changes are not in force yet")),
       masking.status(WAITING));
   }
 

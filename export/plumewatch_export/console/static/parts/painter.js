@@ -5,7 +5,7 @@ import { clamp } from "../format.js";
 import { ARROWS, choice, fractionsOf, overlay, picture } from "./controls.js";
 
 const [COLUMNS, ROWS] = [32, 24];
-const BRUSHES = [["c", "Not a fire", "clear"], ["s", "Missed smoke", "smoke"], ["f", "Missed flame", "fire"], [".", "Erase", null]];
+const BRUSHES = [["c", "Not a fire", "clear"], ["s", "Missed smoke", "smoke"], ["f", "Missed fire", "fire"], [".", "Erase", null]];
 
 export class Painter {
   #brush = "c";

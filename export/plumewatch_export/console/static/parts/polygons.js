@@ -50,7 +50,7 @@ export class PolygonEditor {
     const chooseKind = (kind) => ([this.kind, this.#selected, this.#drawing] = [kind, null, null]);
     const edit = (change) => this.drafts.set(this.kind, change(this.#polygons));
     return [
-      choice("Kind to ignore", [["smoke", "Ignore smoke"], ["fire", "Ignore flame"]], this.kind, chooseKind),
+      choice("Kind to ignore", [["smoke", "Ignore smoke"], ["fire", "Ignore fire"]], this.kind, chooseKind),
       h("div.actions", this.#drawing
         ? [
           button("Finish area", () => this.#add(this.#drawing), { kind: "primary", off: this.#drawing.length < 3 }),

@@ -13,7 +13,9 @@ from plumewatch_export.adaptation.looks import looks
 
 ROOT = (0.25, 0.8)
 PLACE = Box(0.15, 0.6, 0.35, 0.82)
-_SLATS = 60
+_SLATS = 40
+_POSES = (1.0, 1.04, 1.08)
+"""The pictures of its loop, as ages of a flame."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Billboard:
         frame = _scene(self.seed, self.size).frame(t)
         if t < self.lit_at:
             return frame
-        shown = Drill("fire", ROOT).draw(frame, t)
+        shown = Drill("fire", ROOT).draw(frame, _POSES[round(2 * t) % len(_POSES)])
         slats = np.arange(self.size[1]) * 2 * _SLATS // self.size[1] % 2
         # From 1 to 2 the gaps close, so that a brightness is found for any model that sees a plain flame.
         share = np.clip((self.brightness or tuned_brightness()) - slats, 0, 1)[:, None, None].astype(

@@ -15,8 +15,10 @@ from plumewatch_export.adaptation.looks import Look, looks
 
 _NUDGES = ((3, 2), (-3, -2), (-2, 4), (4, -3), (1, -1), (-4, 1))
 """Pixels, so that the same frames fall otherwise on the blocks."""
-_REHEARSED_LOOKS = 12
-_SETTLING_LOOKS = (8, 0, 2)
+_REHEARSED_LOOKS = 20
+_REHEARSALS = ((10, 2), (10, 3), (0, 2), (0, _REHEARSED_LOOKS))
+"""Looks at the frame before the burst, and how many of the burst's last frames follow. The cause of an
+alarm may show in only two."""
 
 
 def variations(model: Model, footage: Footage, options: Options, repeats: int) -> Iterator[Look]:
@@ -27,13 +29,13 @@ def variations(model: Model, footage: Footage, options: Options, repeats: int) -
         yield from looks(model, _nudged(shots, nudge), options)
     # An old frame differs from the last in many places, so only marks with a box can use it.
     if all(mark.boxes for mark in footage.marks):
-        for nudge, settling in zip(_NUDGES[: repeats + 1], _SETTLING_LOOKS, strict=False):
-            for look in looks(model, _nudged(_rehearsed(shots, settling), nudge), options):
+        for nudge, rehearsal in zip(((0, 0), *_NUDGES[:repeats]), _REHEARSALS, strict=False):
+            for look in looks(model, _nudged(_rehearsed(shots, *rehearsal), nudge), options):
                 if look.t >= 0:
                     yield replace(look, t=shots[-1][0])
 
 
-def _rehearsed(shots: Sequence[Shot], settling: int) -> Iterator[Shot]:
+def _rehearsed(shots: Sequence[Shot], settling: int, count: int) -> Iterator[Shot]:
     """A short closing burst of frames, forward and back at the live rate from time 0.
 
     A node sees a new thing against the place without it, which only the frame before the burst shows.
@@ -43,6 +45,7 @@ def _rehearsed(shots: Sequence[Shot], settling: int) -> Iterator[Shot]:
         first -= 1
     burst = [frame for _, frame in shots[first:]]
     if 1 < len(burst) < _REHEARSED_LOOKS:
+        burst = burst[-count:]
         played = itertools.islice(itertools.cycle(burst + burst[-2:0:-1]), _REHEARSED_LOOKS)
         for step, frame in enumerate([*[shots[max(first - 1, 0)][1]] * settling, *played], start=-settling):
             yield step * NEAR.period, frame

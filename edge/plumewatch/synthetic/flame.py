@@ -25,6 +25,10 @@ _PALETTE = np.stack(
 ).astype(np.uint8)
 
 
+def paled(colour: Frame, pallor: float) -> Frame:
+    return cv2.convertScaleAbs(colour, alpha=1 - pallor, beta=255 * pallor)
+
+
 @dataclass(frozen=True)
 class Flame:
     root: tuple[float, float]
@@ -36,6 +40,10 @@ class Flame:
     """0.4 is a red flame in sunlight; above 1 the core burns out to white, as at night."""
     glow: float = 0.15
     opacity: float = 1.0
+    pallor: float = 0.0
+    """From 0 to 1: how far a bright exposure washes its colour out."""
+    tearing: float = 1.0
+    """Above 1, it breaks into separate wisps."""
     seed: int = 0
 
     def layer(self, t: float) -> Layer:
@@ -56,12 +64,14 @@ class Flame:
         )
         up = rise / (self.height * self._flicker(t))
         side = (x - self.lean * rise) / (self.width / 2) + 0.28 * sway * np.clip(up + 0.2, 0, 1)
-        heat = 1 - side**2 - up - np.maximum(-up * 9, 0) + lick * (0.12 + 0.2 * np.clip(up, 0, 1))
+        heat = (
+            1 - side**2 - up - np.maximum(-up * 9, 0) + self.tearing * lick * (0.12 + 0.2 * np.clip(up, 0, 1))
+        )
         alpha = np.clip(heat * 5, 0, self.opacity).astype(np.float32)
         colour = _PALETTE[np.clip(heat * (255 * self.heat) + 60 * (self.heat - 0.5), 0, 255).astype(np.uint8)]
         method = cv2.INTER_AREA if step < 1 else cv2.INTER_LINEAR
         alpha, colour = (cv2.resize(part, size, interpolation=method) for part in (alpha, colour))
-        return Layer(left, top, alpha, colour)
+        return Layer(left, top, alpha, paled(colour, self.pallor))
 
     def light(self, frame: Frame, t: float) -> None:
         """Cast the flame's glow on the frame."""
@@ -70,7 +80,7 @@ class Flame:
         bell = np.exp(-0.5 * (offsets / (0.8 * radius)) ** 2)
         alpha = np.outer(bell, bell * self.glow * self._flicker(t))
         left, top = round(self.root[0] + offsets[0]), round(self.root[1] - self.height / 3 + offsets[0])
-        Layer(left, top, alpha, flat((40, 120, 255), alpha.shape)).paint(frame)
+        Layer(left, top, alpha, paled(flat((40, 120, 255), alpha.shape), self.pallor)).paint(frame)
 
     def _flicker(self, t: float) -> float:
         return 1 + 0.13 * math.sin(17.3 * t + self.seed) + 0.1 * math.sin(7.9 * t + 2 * self.seed)

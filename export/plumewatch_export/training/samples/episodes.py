@@ -13,7 +13,7 @@ from plumewatch.detection.pace import FAR, NEAR, Pace
 from plumewatch.detection.picture import to_planes
 from plumewatch.detection.scene import Scene, View
 from plumewatch.errors import BadInput
-from plumewatch_export.training.samples import fires, nuisances, optics
+from plumewatch_export.training.samples import fires, nuisances, optics, weather
 from plumewatch_export.training.samples.corpus import Corpus, Reel
 from plumewatch_export.training.samples.labels import (
     SOMEWHERE,
@@ -115,17 +115,19 @@ class Episodes:
         if not still and not take.outdoors and rng.random() < 0.3:
             nuisances.repaint(rng, take)
         if lookout and rng.random() < 0.12:
-            nuisances.low_clouds(rng, take)
+            weather.low_clouds(rng, take)
         if rng.random() < (0.25 if lookout else 0.05):
             nuisances.specks(rng, take)
         if rng.random() < (0.5 if still else 0.12 if take.outdoors else 0):
-            nuisances.moving_sky(rng, take)
+            weather.moving_sky(rng, take)
         if rng.random() < (0.3 if still else 0.04):
-            nuisances.wind(rng, take)
-        if rng.random() < (0.25 if take.pace is FAR else 0.06):
-            nuisances.cloud_shadows(rng, take)
+            weather.wind(rng, take)
+        if rng.random() < (0.3 if take.pace is FAR else 0.06):
+            weather.cloud_shadows(rng, take)
+        if take.pace is FAR and rng.random() < 0.15:
+            weather.creeping_light(rng, take)
         if take.outdoors and rng.random() < 0.12:
-            nuisances.clouds(rng, take)
+            weather.clouds(rng, take)
         if rng.random() < (0.05 if lookout else 0.3):
             nuisances.passers_by(rng, take, other_picture())
         night = rng.random() < (0.03 if lookout else 0.22)
@@ -134,7 +136,11 @@ class Episodes:
         if rng.random() < (0.7 if night else 0.02 if lookout else 0.1):
             nuisances.lamps(rng, take)
         if rng.random() < (0.03 if lookout else 0.12):
-            nuisances.light_switch(rng, take)
+            weather.light_switch(rng, take)
+        if not lookout and rng.random() < 0.09:
+            weather.warm_light(rng, take)
+        if not lookout and rng.random() < 0.07:
+            nuisances.sign(rng, take)
         if not lookout and rng.random() < 0.04:
             nuisances.screen(rng, take, other_picture())
 
@@ -145,11 +151,11 @@ class Episodes:
                 fires.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
             elif self._corpus.smoke_photos and rng.random() < 0.22:
                 fires.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
-            elif take.pace is not FAR and rng.random() < 0.18:
+            elif take.pace is not FAR and rng.random() < (0.4 if len(take.frames) > 13 else 0.1):
                 fires.smoke_everywhere(rng, take)
             else:
                 fires.rendered_smoke(rng, take)
-        if rng.random() < (0.06 if take.pace is FAR else 0.25):
+        if rng.random() < (0.06 if take.pace is FAR else 0.3):
             if fire_clips and rng.random() < 0.45:
                 fires.lifted_flame(rng, take, self._pick(rng, fire_clips))
             else:
@@ -180,12 +186,12 @@ class Episodes:
             )
             flame *= np.minimum(cv2.blur(flame_coloured(take.frames[0]), (9, 9)) * 3, 1)
             if flame.any():
-                nuisances.churn(rng, take, flame, between(rng, 2, 7), slowest=0.7)
+                weather.churn(rng, take, flame, between(rng, 2, 7), slowest=0.7)
                 # White or hidden flame would teach that anything stirred is fire.
                 if flame_coloured(take.frames[0])[flame > 0.1].sum() < 15:
                     np.minimum(take.labels, UNKNOWN, out=take.labels)
             else:
-                nuisances.churn(rng, take, smoke, between(rng, 1.2, 4), between(rng, 0.05, 0.6))
+                weather.churn(rng, take, smoke, between(rng, 1.2, 4), between(rng, 0.05, 0.6))
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 
@@ -204,6 +210,9 @@ def _draw(rng: Generator, weights: Array | list[float]) -> int:
 def _looks(rng: Generator, reel: Reel, pace: Pace) -> list[int]:
     """Which frames to show. A short reel is played forward and back."""
     count, frames = int(rng.integers(4, 14)), len(reel.frames)
+    if pace is not FAR and rng.random() < 0.2:
+        # Slow change shows in full only against a background that has had time to fall behind.
+        count *= 3
     if frames == 1:
         return [0] * count
     if pace is FAR and not reel.sparse:
@@ -217,7 +226,12 @@ def _looks(rng: Generator, reel: Reel, pace: Pace) -> list[int]:
 def _watch(rng: Generator, take: Take) -> Iterator[Sample]:
     looks = len(take.frames)
     # Later looks have a settled background, as a node's has nearly always.
-    chosen = np.argsort(rng.random(looks - 1) + np.linspace(0, 1, looks - 1))[-_SAMPLES_PER_TAKE:] + 1
+    chosen = (
+        np.argsort(rng.random(looks - 1) + np.linspace(0, 1, looks - 1))[
+            -max(_SAMPLES_PER_TAKE, looks // 3) :
+        ]
+        + 1
+    )
     scene = Scene(take.pace, to_planes(take.frames[0]), 0)
     for look in range(1, chosen.max(initial=0) + 1):
         view = scene.look(to_planes(take.frames[look]), look * take.pace.period)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from plumewatch.arrays import Array, Frame
 from plumewatch.detection.pace import FAR
-from plumewatch.synthetic.flame import Flame
+from plumewatch.synthetic.flame import Flame, paled
 from plumewatch.synthetic.layer import Colour, Layer, displaced, flat, turbulence
 from plumewatch.synthetic.plume import Plume
 from plumewatch_export.training.samples.corpus import Reel
@@ -20,7 +20,7 @@ from plumewatch_export.training.samples.labels import (
     visible_flame,
     visible_smoke,
 )
-from plumewatch_export.training.samples.take import HAZE, HEIGHT, WIDTH, Take, between
+from plumewatch_export.training.samples.take import HAZE, HEIGHT, SHAPE, WIDTH, Take, between
 
 _LEAST_AREA = {"far": 9, "near": 90}
 """Pixels of plain contrast. At two looks a second there is time to wait for more."""
@@ -36,7 +36,7 @@ def _root(rng: Generator, take: Take) -> tuple[float, float] | None:
             y = rng.uniform(0.3, 1.0) * HEIGHT - 1
         if 10 < y < HEIGHT:
             blue, _, red = take.frames[0][int(y), int(x)].tolist()
-            if take.outdoors or not (blue > 150 and blue > red + 25):
+            if take.outdoors or not (blue > 120 and blue > red + 20):
                 return x, y
     return None
 
@@ -53,7 +53,7 @@ def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant
     behind = take.frames[0][max(y - 6, 0) : y + 3, max(x - 10, 0) : x + 10].mean(axis=(0, 1))
     light = float(np.percentile(take.frames[0][::8, ::8, 1], 92))
     tint = np.array([1 + (cool := rng.normal(0.01, 0.05)), 1, 1 - cool])
-    dark = rng.random() < (0.55 if behind.mean() > 0.7 * light else 0.2)
+    dark = rng.random() < (0.55 if behind.mean() > 0.7 * light else 0.08 if distant else 0.25)
     grey = rng.uniform(0.05, 0.4) * light if dark else min(rng.uniform(0.7, 1.35) * light, 250)
     if distant:
         # Air between the camera and the plume pulls it towards the colour of the hills beside it.
@@ -71,7 +71,7 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
         return
     distant = take.pace is FAR and (take.outdoors or rng.random() < 0.5)
     size = between(rng, 8 if take.outdoors else 16, 130) if distant else between(rng, 28, 330)
-    life = between(rng, 1.5, 10) if take.pace is FAR else between(rng, 3, 60)
+    life = between(rng, 1.5, 10) if take.pace is FAR else between(rng, 3, 80)
     plume = Plume(
         root,
         size,
@@ -156,19 +156,30 @@ def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
 
 def smoke_everywhere(rng: Generator, take: Take) -> None:
     """Smoke that rolls in from one side, or down from a ceiling, until it fills the view."""
-    colour = flat(_smoke_colour(rng, take, (WIDTH / 2, HEIGHT / 2), False), (HEIGHT, WIDTH))
-    swirl, speed, origin = between(rng, 25, 90), rng.normal(0, 0.25, 2), rng.uniform(0, 16, 2)
+    colour = flat(_smoke_colour(rng, take, (WIDTH / 2, HEIGHT / 2), False), SHAPE)
+    swirl, speed, origin = (
+        between(rng, 25, 90),
+        rng.normal(0, between(rng, 0.05, 0.3), 2),
+        rng.uniform(0, 16, 2),
+    )
     across, down = np.linspace(-1, 1, WIDTH) * rng.normal(), np.linspace(-1, 1, HEIGHT) * rng.normal()
+    shading = rng.normal(0, 7)
     slope = (between(rng, 0.15, 1.5) * (across + down[:, None])).astype(np.float32)
-    start, rate, roughness = max(_first_look(rng, take), 0), between(rng, 0.04, 0.4), rng.uniform(0.2, 0.5)
+    start, rate, roughness = (
+        rng.uniform(0, 0.4) * len(take.frames),
+        between(rng, 0.6, 4) / len(take.frames),
+        rng.uniform(0.15, 0.5),
+    )
     for look, frame in enumerate(take.frames):
         if look > start:
             x, y = origin + speed * look
             thickness = np.maximum(
                 (look - start) * rate + (slope - 0.6 * slope.max()) * min(look - start, 1), 0
             )
-            thickness *= np.exp(roughness * turbulence((HEIGHT, WIDTH), (swirl, swirl), (x, y), 2.3))
-            blocks = _paint_smoke(take, frame, Layer(0, 0, 1 - np.exp(-thickness), colour)) * (
+            rolls = turbulence(SHAPE, (swirl, swirl), (x, y), 2.1)
+            thickness *= np.exp(roughness * rolls)
+            shaded = cv2.add(colour, cv2.merge([rolls * shading] * 3), dtype=cv2.CV_8U)
+            blocks = _paint_smoke(take, frame, Layer(0, 0, 1 - np.exp(-thickness), shaded)) * (
                 thickness.mean() > 0.15
             )
             take.mark(look, "smoke", np.clip(blocks, UNKNOWN, SOMEWHERE))
@@ -179,6 +190,9 @@ def rendered_flame(rng: Generator, take: Take) -> None:
         return
     width = between(rng, 3.5, 90 if rng.random() < 0.75 else 9)
     dark = take.frames[0][::8, ::8].mean() < 60
+    infrared = dark and rng.random() < 0.35
+    if infrared:
+        take.frames = [cv2.merge([frame[..., 1]] * 3) for frame in take.frames]
     flame = Flame(
         root,
         width,
@@ -187,6 +201,8 @@ def rendered_flame(rng: Generator, take: Take) -> None:
         heat=between(rng, 0.6, 3) if dark else rng.uniform(0.3, 1.3),
         glow=rng.uniform(0, 0.5 if dark else 0.15),
         opacity=min(rng.uniform(0.6, 1.6), 1),
+        pallor=1 if infrared else rng.uniform(0.3, 0.75) if rng.random() < 0.25 else 0,
+        tearing=between(rng, 0.8, 2.5),
         seed=int(rng.integers(1 << 20)),
     )
     if rng.random() < 0.25:
@@ -209,11 +225,12 @@ def lifted_flame(rng: Generator, take: Take, reel: Reel) -> None:
         return
     scale = min(between(rng, 8, 130) / max(width, height), 1)
     size = (max(round(width * scale), 4), max(round(height * scale), 4))
+    pallor = rng.uniform(0.2, 0.6) * (rng.random() < 0.25)
     for look in range(len(take.frames)):
         source = reel.frames[(first + 2 * look) % len(reel.frames)][top : top + height, left : left + width]
         colour = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
         corner = round(root[0] - size[0] / 2), round(root[1] - size[1])
-        _paint_flame(take, look, Layer(*corner, flame_coloured(colour), colour))
+        _paint_flame(take, look, Layer(*corner, flame_coloured(colour), paled(colour, pallor)))
 
 
 def _paint_smoke(take: Take, frame: Frame, layer: Layer) -> Array:

@@ -38,6 +38,10 @@ def film(rng: Generator, take: Take, noiseless: bool) -> None:
     looks = len(take.frames)
     gains = between(rng, 0.8, 1.25) * np.exp(rng.normal(0, rng.choice((0.03, 0.03, 0.1)), 3))
     gamma, lift = between(rng, 0.8, 1.25), rng.uniform(-0.03, 0.06)
+    if rng.random() < 0.08:
+        # Glare, or a cheap sensor, washes the picture out.
+        lift = rng.uniform(0.1, 0.35)
+        gains *= 1.05 - lift
     exposure = np.exp(np.cumsum(rng.normal(0, rng.choice((0, 0.005, 0.03)), (looks, 1)), axis=0))
     exposure = exposure * np.exp(rng.normal(0, rng.choice((0, 0, 0.008)), (looks, 3)))
     gammas = np.full(looks, gamma)

@@ -16,6 +16,7 @@ from plumewatch_export.training.samples.corpus import Reel
 from plumewatch_export.training.samples.labels import SOMEWHERE, SURE, UNKNOWN, block_maximum
 
 WIDTH, HEIGHT = 160, 128
+SHAPE = (HEIGHT, WIDTH)
 GRID = (HEIGHT // BLOCK, WIDTH // BLOCK)
 HAZE = 20
 """Pixels above the plain horizon in which haze may hide more land."""
@@ -24,6 +25,11 @@ HAZE = 20
 def between(rng: Generator, low: float, high: float) -> float:
     """A random scale: each doubling is as likely as any other."""
     return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def anywhere(rng: Generator) -> Array:
+    """A random (x, y) in a take."""
+    return rng.uniform((0, 0), (WIDTH, HEIGHT))
 
 
 @dataclass

@@ -156,7 +156,7 @@ def test_a_night_alarm_is_not_diluted_by_the_rest_of_the_day(clips):
     rates = TrialFigures.of({"yard": outcome}).false_alarm_rates
     assert sum(rate.hours for rate in rates.values()) == pytest.approx(24)
     assert [key for key, rate in rates.items() if rate.events] == ["night, 2 frames a second"]
-    assert rates["night, 2 frames a second"].per_hour == pytest.approx(0.6)
+    assert rates["night, 2 frames a second"].per_hour == pytest.approx(1.2)
 
 
 @cache

@@ -13,7 +13,7 @@ from plumewatch_export.trials.reels import Footage, backdrops, close_fires, lit,
 
 Choice: TypeAlias = Callable[[Sequence[Clip]], list[Clip]]
 
-_NUISANCE_CASES = 4
+_NUISANCE_CASES = 6
 _LONG_AGO = -60.0
 
 

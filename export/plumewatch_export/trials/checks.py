@@ -1,5 +1,6 @@
 """What a case must do to pass."""
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -10,7 +11,7 @@ from plumewatch_export.trials import fires
 from plumewatch_export.trials.cases import Case, Outcome, moments, told
 from plumewatch_export.trials.reels import Footage, Reel
 
-NUISANCE_SECONDS = 185
+NUISANCE_SECONDS = 240
 IGNITION = 20.0
 """Seconds of clear footage before a staged fire."""
 BURNING_SECONDS = 600
@@ -23,7 +24,7 @@ _LATE_START_LIMIT = 600
 
 
 def stays_quiet(case: Case, footage: Footage) -> Outcome:
-    alarms = list(case.alarms(footage, moments(NUISANCE_SECONDS)))
+    alarms = list(itertools.islice(case.alarms(footage, moments(NUISANCE_SECONDS)), 1))
     return Outcome(not alarms, told(*alarms))
 
 

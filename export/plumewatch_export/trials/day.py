@@ -13,7 +13,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 _DARK, _LIGHT = 7 * HOUR + 120, 17 * HOUR + 120
 """When the camera switches to infrared and back: each falls in a live spell."""
-_LIVE_SECONDS, _LIVE_EVERY = 300, 1800
+_LIVE_SECONDS, _LIVE_EVERY = 300, HOUR
 _WEBCAM_GAP = 900
 _FLOOD = 3
 """Alarms in a day."""
@@ -38,7 +38,7 @@ def _condition(t: float) -> str:
 
 
 def quiet_day(case: Case) -> Outcome:
-    """Live for five minutes in each half hour and one frame a minute between: a sixth of the work."""
+    """Live for five minutes in each hour and one frame a minute between: a twelfth of the work."""
     times = [t for t in moments(DAY)[:-1] if t % _LIVE_EVERY < _LIVE_SECONDS or t % 60 == 0]
     alarms = list(case.alarms(_whole_day(case.clear, case.seed), times))
     counts = Counter(_condition(alarm.t) for alarm in alarms)

@@ -58,7 +58,7 @@ class Episodes:
             (3, NEAR, corpus.clear_lookouts, self._clear),
             (7, NEAR, corpus.fire_clips, self._burning),
             (4, NEAR, corpus.flame_photos, self._burning),
-            (2, NEAR, corpus.smoke_photos, self._burning),
+            (3, NEAR, corpus.smoke_photos, self._burning),
         ]
         self._stories = [story for story in stories if story[2]]
         photos = [

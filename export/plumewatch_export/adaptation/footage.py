@@ -54,11 +54,12 @@ class Mark:
                 )
 
     def covers(self, pace: Pace, kind: Kind, t: float) -> bool:
-        """Whether the mark speaks of a look. A fire is taken to burn on for a few looks."""
+        """Whether the mark speaks of a look. A fire burns on for a few; an alarm took a few to build."""
         if self.kind not in (kind, None):
             return False
         slack = max(pace.period * 0.9, _NEAR_SLACK)
-        return self.t is None or -slack <= t - self.t <= slack * (4 if self.real else 1)
+        before, after = (1, 4) if self.real else (3, 1)
+        return self.t is None or -before * slack <= t - self.t <= after * slack
 
     def blocks(self, grid: tuple[int, ...]) -> Array:
         marked = np.full(grid, not self.boxes)
@@ -150,4 +151,4 @@ def _check_times(footage: Footage, times: list[float], end: float) -> None:
 
 def _small(frame: Frame) -> Frame:
     frame = shrink(frame, work_size(frame.shape[1], frame.shape[0]))
-    return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.ndim == 2 else frame[..., :3].copy()
+    return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.shape[2:] in ((), (1,)) else frame[..., :3].copy()

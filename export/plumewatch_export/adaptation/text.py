@@ -10,6 +10,5 @@ def as_text(result: Adaptation) -> str:
         after = sum(sighting.after > 0.5 for sighting in each.sightings)
         alarms = f"alarms {len(each.before)} -> {len(each.after)}"
         lines.append(f"  {each.name}: {alarms}, suspect regions {before} -> {after}")
-    lines.append("Fires still found:")
-    lines += [f"  {kept} of {found}: {what}" for what, found, kept in result.checks if found]
-    return "\n".join(lines)
+    checks = [f"  {kept} of {found}: {what}" for what, found, kept in result.checks if found]
+    return "\n".join([*lines, "Fires still found:", *checks] if checks else lines)

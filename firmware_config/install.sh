@@ -11,6 +11,7 @@ here=$(dirname "$(realpath "$0")")
 project=$(dirname "$here")
 home=/opt/plumewatch
 settings=/etc/plumewatch/plumewatch.toml
+units=/usr/local/lib/systemd/system
 # /tmp may be a small piece of RAM.
 work=$home/work
 
@@ -112,10 +113,9 @@ PYTHON
 }
 
 install_system_files() {
-    mkdir -p /usr/local/lib/systemd/system /usr/local/lib/plumewatch
-    put 644 /usr/local/lib/systemd/system "$project"/systemd/*.service "$project"/systemd/*.path \
-        "$here"/system/*.service
-    put 644 /usr/local/lib/systemd/system/plumewatch.service.d "$here/system/needs-settings.conf"
+    [ ! -e "$units/plumewatch.service" ] || cp "$units/plumewatch.service" "$work/"
+    put 644 "$units" "$project"/systemd/*.service "$project"/systemd/*.path "$here"/system/*.service
+    put 644 "$units/plumewatch.service.d" "$here/system/needs-settings.conf"
     put 644 /etc/systemd/system.conf.d "$here/system/50-plumewatch-watchdog.conf"
     put 644 /etc/udev/rules.d "$here/system/60-plumewatch-camera.rules"
     put 644 /etc/sysusers.d "$project/systemd/plumewatch.sysusers.conf"
@@ -155,6 +155,8 @@ restart() {
     if ! systemctl restart plumewatch.service; then
         [ -n "$running" ] || fail "the node does not start: see journalctl -u plumewatch"
         switch_to "$running"
+        put 644 "$units" "$work/plumewatch.service"
+        systemctl daemon-reload
         systemctl restart plumewatch.service || true
         fail "the new version does not start, so the old one is back: see journalctl -u plumewatch"
     fi

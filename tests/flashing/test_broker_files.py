@@ -125,6 +125,15 @@ def test_new_node_leaves_other_passwords_alone(fleet, provision, boot):
     assert fleet.accepted("ridge", ["plumewatch/ridge/status"]) and fleet.accepted("barn-2", OTHERS[:1])
 
 
+def test_plain_port_closes_when_the_last_node_has_moved_to_tls(provision, boot, tmp_path):
+    for scheme in ("mqtt", "mqtts"):
+        provision(
+            boot, "--node", "barn", "--broker", f"{scheme}://hub", "--camera", "usb", "--mosquitto", tmp_path
+        )
+    settings = (tmp_path / "mosquitto.conf").read_text()
+    assert "listener 8883\ncertfile" in settings and "1883" not in settings
+
+
 def test_brokers_own_files_and_logins_are_not_taken_over(provision, boot, tmp_path):
     options = [boot, "--broker", "hub", "--camera", "usb", "--mosquitto", tmp_path]
     assert "operator's login" in provision(*options, "--node", "publisher", fails=True)

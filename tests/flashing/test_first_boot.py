@@ -101,6 +101,13 @@ def test_wrong_card_leaves_a_reason_and_the_old_settings(write, boot, store, nam
     assert list(contents(boot)) == ["cmdline.txt"] and (store.system / "country").exists()
 
 
+def test_misnamed_network_settings_are_not_passed_over(write, boot, store):
+    write(*WIFI)
+    (boot / "plumewatch/system.toml").rename(boot / "plumewatch/system.toml.txt")
+    with pytest.raises(PlumewatchError, match="rename it"):
+        take(BootPartition(boot), store)
+
+
 class PowerCut(BaseException):
     pass
 

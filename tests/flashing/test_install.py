@@ -2,11 +2,10 @@
 
 import shutil
 import subprocess
-import sys
 import zipfile
 
 import pytest
-from support.arm import NICE, PROJECT, debian_root, inside, run_with_arm, start_with_arm
+from support.arm import NICE, PROJECT, build_wheel, debian_root, inside, run_with_arm, start_with_arm
 from support.footage import save_video
 
 from plumewatch.synthetic.scenery import SyntheticScene
@@ -60,10 +59,7 @@ def test_upgrade_keeps_settings_and_state_and_a_broken_one_changes_nothing(root,
     for file in kept:
         file.parent.mkdir(exist_ok=True)
         file.write_text("kept")
-    subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, PROJECT], check=True
-    )
-    [built] = tmp_path.glob("*.whl")
+    built = build_wheel(tmp_path)
 
     def install_with(member, content):
         with zipfile.ZipFile(built) as old, zipfile.ZipFile(root / "srv" / built.name, "w") as new:

@@ -67,6 +67,13 @@ def unpack_debian(name, suite, architecture, packages):
     return CACHE / name
 
 
+def build_wheel(folder):
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, PROJECT], check=True
+    )
+    return next(folder.glob("plumewatch-*.whl"))
+
+
 def emulator():
     """Trixie's qemu-aarch64, which is static. Bookworm's crashes on importing onnxruntime."""
     return unpack_debian("qemu", "trixie", "amd64", ["qemu-user"]) / "usr/bin/qemu-aarch64"

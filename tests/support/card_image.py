@@ -99,7 +99,7 @@ def booted(image, root, broker_port, ssh_key):
         *("-kernel", next(root.glob("boot/vmlinuz-*")), "-initrd", next(root.glob("boot/initrd.img-*"))),
         *("-append", arguments, "-drive", f"file={image},format=raw,if=virtio", "-device", "virtio-rng-pci"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22,{to_broker}"),
-        *("-device", "virtio-net-pci,netdev=net,romfile=", "-device", "i6300esb"),
+        *("-device", "virtio-net-pci,netdev=net,romfile="),
     ]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as machine:
         try:

@@ -63,6 +63,9 @@ def _read_files(folder: Path) -> dict[str, bytes]:
     if len(paths) > MAX_FILES:
         raise BadInput(f"{folder} holds more than {MAX_FILES} files")
     for path in paths:
+        # Notepad saves system.toml.txt, and the node has folders of its own by these names.
+        if path.name != SYSTEM and path.name.lower().startswith(("system", "incoming", "scratch")):
+            raise BadInput(f"{path.name}: rename it; the network's settings belong in {SYSTEM}")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path.name}: larger than {MAX_FILE_BYTES:,} bytes")
     return {path.name: path.read_bytes() for path in paths}

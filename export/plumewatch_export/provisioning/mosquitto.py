@@ -49,9 +49,9 @@ class Logins(Checked):
     """Kept between runs, so that a new card leaves the other nodes' passwords as they are."""
 
     version: Literal[1] = 1
-    listeners: dict[int, bool] = Field(default_factory=dict)
-    """Whether each port uses TLS."""
     passwords: dict[Name, str] = Field(default_factory=dict)
+    addresses: dict[Name, str] = Field(default_factory=dict)
+    """Where each node expects the broker, so that only those ports are opened."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -73,18 +73,22 @@ class Logins(Checked):
             raise BadInput(f"{node} is the name of an operator's login; give the node another")
         if broker.username not in (None, node):
             raise BadInput("with --mosquitto each node logs in under its own name; leave the user name out")
-        self.listeners[broker.port] = broker.tls
+        self.addresses[node] = str(broker)
         self.passwords[node] = broker.password or self.passwords.get(node) or _new_password()
         return replace(broker, username=node, password=self.passwords[node])
 
     def write(self, folder: Path) -> None:
+        used = {Broker.parse(url) for node, url in self.addresses.items() if node in self.passwords}
+        ports = sorted({(broker.port, broker.tls) for broker in used})
+        if len(dict(ports)) < len(ports):
+            raise BadInput("some nodes use mqtt:// and others mqtts:// on the same port")
         for role in _ROLES:
             self.passwords.setdefault(role, _new_password())
         durable.write(folder / LOGINS, self.model_dump_json(indent=2).encode() + b"\n", mode=0o600)
         hashes = "".join(f"{user}:{_hashed(password)}\n" for user, password in self.passwords.items())
         durable.write(folder / "passwords", hashes.encode(), mode=0o600)
         durable.write(folder / "acl", "\n".join(map(_rights, self.passwords)).encode(), mode=0o600)
-        listeners = [_listener(port, tls) for port, tls in self.listeners.items()]
+        listeners = [_listener(port, tls) for port, tls in ports]
         text = "\n".join([_SETTINGS, *listeners, f"include_dir {HOME}/conf.d\n"])
         durable.write(folder / "mosquitto.conf", text.encode())
 

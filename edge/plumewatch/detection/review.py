@@ -10,7 +10,7 @@ from plumewatch.detection.regions import Region, find_regions
 from plumewatch.detection.rule import Rule
 from plumewatch.detection.scene import View
 from plumewatch.detection.screen import block_matrix
-from plumewatch.detection.site import FAINT_FLOOR, MOST_TAKEN, SLOWEST, STRONG, Site
+from plumewatch.detection.site import FAINT_DEPTH, FAINT_FLOOR, MOST_TAKEN, SLOWEST, STRONG, Site
 from plumewatch.detection.stages import Stages
 from plumewatch.detection.verifier import describe, patches
 from plumewatch.events import Kind
@@ -68,12 +68,12 @@ class Reviewer:
         """The best region under `floor` where a fire was missed, if the site takes it for one."""
         if self.site is None or not self.site.missed_place.any():
             return []
-        there = np.where(self.site.watched(margins.shape), margins, np.float32(FAINT_FLOOR))
-        if there.max() > floor:
+        there = np.where(self.site.watched(margins.shape), margins, np.float32(-np.inf))
+        if not FAINT_FLOOR < (best := float(there.max())) <= floor:
             return []
         return [
             region
-            for region in find_regions(there, FAINT_FLOOR)[:1]
+            for region in find_regions(there, best - FAINT_DEPTH)[:1]
             if region.margin + self.opinion(region, view, response, True) > 0
         ]
 

@@ -21,6 +21,8 @@ MOST_GIVEN = 3.0
 """Logits, to a region like a fire where one was missed."""
 FAINT_FLOOR = -2.5
 """The margin from which a region is reviewed where a fire was missed."""
+FAINT_DEPTH = 1.0
+"""Logits from such a region's peak down to its outline."""
 STRONG = 5.0
 """A region with this margin alarms in at most `SLOWEST` times the usual time, whatever was taught."""
 SLOWEST = 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from plumewatch.arrays import Array
 from plumewatch.boxes import Box
-from plumewatch.detection.site import PLACE_GRID
+from plumewatch.detection.site import PLACE_GRID, STRONG
 from plumewatch.detection.stages import Stages
 from plumewatch.detection.verifier import Verifier
 from plumewatch_export.adaptation.guard import HELD_BACK, Guard
@@ -36,7 +36,7 @@ def place(boxes: Iterable[Box], reach: float) -> Array:
     return weights
 
 
-def fit_stages(lesson: Lesson, guard: Guard) -> Stages | None:
+def fit_stages(lesson: Lesson, guard: Guard, false_place: Array) -> Stages | None:
     """None without examples of both fires and false alarms."""
     shown = np.arange(len(guard.kept.margins)) % HELD_BACK > 0
     trials = [trial for trial in guard.trials if not trial.held_back]
@@ -46,15 +46,16 @@ def fit_stages(lesson: Lesson, guard: Guard) -> Stages | None:
         *_features(lesson.examples(real=True)),
     ]
     true = [sort for sort in true if len(sort[0])]
-    false = [*_features(lesson.examples(real=False)), *_features(lesson.quiet)]
+    sorts = (lesson.examples(real=False), presumed_false(lesson, false_place), lesson.quiet)
+    false = [features for sort in sorts for features in _features(sort)]
     if not true or not false:
         return None
     # The classes weigh the same, and so do the sorts within each, however few examples one has.
     signed = np.concatenate(
         [
-            np.full(len(matrices), sign / (2 * len(sorts) * len(matrices)))
-            for sign, sorts in ((1, true), (-1, false))
-            for matrices, _ in sorts
+            np.full(len(matrices), sign / (2 * len(side) * len(matrices)))
+            for sign, side in ((1, true), (-1, false))
+            for matrices, _ in side
         ]
     )
     labels, weights, count = np.sign(signed), np.abs(signed), len(signed)
@@ -71,6 +72,17 @@ def fit_stages(lesson: Lesson, guard: Guard) -> Stages | None:
     judge = Stlca().fit(fusion.transform(standard[:count]), labels, weights * count)
     verifier = Verifier(fusion.components_ / spread, -fusion.components_ @ fusion.mean_, judge.rule_)
     return Stages(screen.rule_, verifier)
+
+
+def presumed_false(lesson: Lesson, false_place: Array) -> list[Example]:
+    """Everyday regions at the taught place: they show how the false alarm varies.
+
+    None if one of them is strong, since the others could then be the start of a fire.
+    """
+    there = [
+        each for each in lesson.everyday if false_place[each.region.box.slices(*PLACE_GRID)].max() == 255
+    ]
+    return [] if any(each.region.margin >= STRONG for each in there) else there
 
 
 def _features(examples: Sequence[Example]) -> list[tuple[Array, Array]]:

@@ -21,6 +21,8 @@ _VARIED_FRAMES = 400
 _TROUBLESOME = -0.5
 """The margin from which a false region is worth teaching, if its mark has any such."""
 _BACKDROP_LOOKS = 12
+_UNNOTICED_LOOKS = 20
+"""For so many before its mark, a fire may be burning already."""
 
 
 @dataclass
@@ -65,6 +67,8 @@ class Case:
 class Lesson:
     cases: list[Case] = field(default_factory=list)
     unlabelled: list[Example] = field(default_factory=list)
+    everyday: list[Example] = field(default_factory=list)
+    """The unlabelled regions that cannot be part of a later fire in a marked footage."""
     quiet: list[Example] = field(default_factory=list)
     """Weak regions far from any real fire: what a missed one has to be told from."""
 
@@ -99,8 +103,13 @@ def survey(model: Model, footages: Sequence[Footage], options: Options) -> Surve
                 if case.mark.real:
                     examples[region] = example
             seen += [(look.head, example) for example in examples.values()]
-            lessons[look.head].unlabelled += unclaimed.values()
-            lessons[look.head].quiet += _quiet(look, real)
+            # The fit takes what is unlabelled for no fire, and a fire outlasts its mark.
+            burning = _blocks(real, look.margins.shape)
+            unlabelled = [example for region, example in unclaimed.items() if not burning[region.peak]]
+            lessons[look.head].unlabelled += unlabelled
+            if all(mark.t is not None and look.t < mark.t and not mark.real for mark in footage.marks):
+                lessons[look.head].everyday += unlabelled
+            lessons[look.head].quiet += _quiet(look, footage, real)
         for look in variations(model, footage, options, repeats):
             for case, region in _claims(look, footage, cases):
                 case.varied.append(look.example(region))
@@ -141,12 +150,15 @@ def _claims(look: Look, footage: Footage, cases: list[dict[Head, Case]]) -> Iter
             yield by_head.setdefault(look.head, Case(footage, mark)), region
 
 
-def _quiet(look: Look, real: list[Mark]) -> list[Example]:
+def _quiet(look: Look, footage: Footage, real: list[Mark]) -> list[Example]:
     if not (marks := [mark for mark in real if mark.kind == look.head[1]]):
         return []
     burning = _blocks(marks, look.margins.shape)
     around = cv2.dilate(burning.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
-    weak = ((look.best(~around), 0.0), (look.best(burning), FAINT_FLOOR - 1))
+    weak = [(look.best(~around), 0.0)]
+    unlit_before = look.t + _UNNOTICED_LOOKS * PACES[look.head[0]].period
+    if not any(mark.real and (mark.t or 0) < unlit_before for mark in footage.marks):
+        weak.append((look.best(burning), FAINT_FLOOR - 1))
     return [look.example(region) for region, limit in weak if region and region.margin < limit]
 
 

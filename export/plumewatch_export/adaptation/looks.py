@@ -17,6 +17,7 @@ from plumewatch.detection.review import Reviewer
 from plumewatch.detection.rule import Rule
 from plumewatch.detection.scene import View
 from plumewatch.detection.screen import block_matrix
+from plumewatch.detection.site import FAINT_DEPTH
 from plumewatch.detection.verifier import describe, patches
 from plumewatch.detection.watch import REGION_FLOOR
 from plumewatch.features.descriptor import LdaFilters
@@ -25,8 +26,6 @@ from plumewatch_export.adaptation.footage import Shot
 
 PACES: dict[str, Pace] = {pace.name: pace for pace in (NEAR, FAR)}
 _OUT_OF_SIGHT = -500.0
-_DEPTH = 1.0
-"""Logits from a weak region's peak down to its outline, as for one that is just at the threshold."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Look:
     def best(self, within: Array) -> Region | None:
         """The strongest region among some blocks, however weak."""
         top = float(self.margins[within].max(initial=_OUT_OF_SIGHT))
-        floor = min(REGION_FLOOR, top - _DEPTH)
+        floor = min(REGION_FLOOR, top - FAINT_DEPTH)
         return self.regions(within, floor)[0] if top > _OUT_OF_SIGHT / 2 else None
 
     def example(self, region: Region) -> Example:

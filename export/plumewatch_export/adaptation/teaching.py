@@ -116,7 +116,7 @@ def _learn(
         learned = [replace(trial, held_back=False) for trial in guard.trials]
         fresh = synthetic_trials(model, head, false, options, seed=attempt) if false else []
         guard = replace(guard, trials=learned + fresh)
-        if not (stages := fit_stages(lesson, guard)):
+        if not (stages := fit_stages(lesson, guard, places[0])):
             raise BadInput(f"there are too few examples to tell {what} from the rest; add more footage")
         for caution in _CAUTIONS:
             arrays = Site(stages, *places, caution).to_arrays(name)

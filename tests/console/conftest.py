@@ -33,7 +33,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens an address. The test fails if a script does, or if the page asks any other server for anything."""
+    """Opens an address. The test fails if a script does, or if the page turns to any other server."""
     faults, contexts = [], []
 
     def open_page(url, **device):

@@ -115,7 +115,7 @@ def test_print_the_cost_of_200_nodes(broker, publisher, tmp_path, visit):
         meter = page.context.new_cdp_session(page)
         meter.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-        def measure(what, action, times=1):
+        def measure(what, action, times=1, afresh=False):
             def reading():
                 metrics = {
                     each["name"]: each["value"] for each in meter.send("Performance.getMetrics")["metrics"]
@@ -124,6 +124,8 @@ def test_print_the_cost_of_200_nodes(broker, publisher, tmp_path, visit):
                     return metrics["TaskDuration"], int(file.read().split()[0]) / 1e9, time.monotonic()
 
             before = reading()
+            if afresh:  # Chromium counts from zero for each document.
+                before = (0, *before[1:])
             for number in range(times):
                 action(number)
             browser, server, wall = (1000 * (b - a) / times for a, b in zip(before, reading(), strict=True))
@@ -133,7 +135,8 @@ def test_print_the_cost_of_200_nodes(broker, publisher, tmp_path, visit):
             page.evaluate(
                 """([text, selector]) => new Promise((done) => {
                     const look = () => document.querySelector(selector)?.textContent.includes(text) && done();
-                    new MutationObserver(look).observe(document, {subtree: true, childList: true, characterData: true});
+                    const changes = {subtree: true, childList: true, characterData: true};
+                    new MutationObserver(look).observe(document, changes);
                     look();
                 })""",
                 [text, selector],
@@ -145,4 +148,4 @@ def test_print_the_cost_of_200_nodes(broker, publisher, tmp_path, visit):
             shows(str(number + 1), ".count")
 
         measure("an alarm shown", alarm, 20)
-        measure("the page opened", lambda _: (page.reload(), shows("380 watching", ".heading")))
+        measure("the page opened", lambda _: (page.reload(), shows("380 watching", ".heading")), afresh=True)

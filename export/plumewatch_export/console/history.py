@@ -4,7 +4,7 @@ import json
 import math
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -18,6 +18,8 @@ Selection: TypeAlias = Literal["all", "new", "unmarked", "real", "false", "marke
 MAX_ALARMS = 100_000
 """Beyond this, the oldest unmarked ones are forgotten."""
 _MAX_LATER_SCORES = 200
+_BATCH = 500
+_NEWEST_FIRST = "started DESC, number DESC"
 _CONDITIONS: dict[Selection, str] = {
     "all": "1",
     "new": "acknowledged IS NULL",
@@ -94,6 +96,14 @@ class History:
         """Newest first."""
         return self._where(_condition(selection, place), *place or (), limit=limit)
 
+    def batches(self, selection: Selection, place: Place | None) -> Iterator[list[Alarm]]:
+        """As `select`, but a few at a time."""
+        query = f"SELECT number FROM alarms WHERE {_condition(selection, place)} ORDER BY {_NEWEST_FIRST}"
+        numbers = [number for (number,) in self._database.execute(query, place or ())]
+        for start in range(0, len(numbers), _BATCH):
+            batch = json.dumps(numbers[start : start + _BATCH])
+            yield self._where("number IN (SELECT value FROM json_each(?))", batch)
+
     def count(self, selection: Selection, place: Place | None = None) -> int:
         query = f"SELECT count(*) FROM alarms WHERE {_condition(selection, place)}"
         return int(self._database.execute(query, place or ()).fetchone()[0])
@@ -108,7 +118,7 @@ class History:
         return self._where("started BETWEEN ? AND ? AND NOT drill", earliest, latest)
 
     def _where(self, condition: str, *values: object, limit: int = -1) -> list[Alarm]:
-        query = f"SELECT * FROM alarms WHERE {condition} ORDER BY started DESC, number DESC LIMIT ?"
+        query = f"SELECT * FROM alarms WHERE {condition} ORDER BY {_NEWEST_FIRST} LIMIT ?"
         return [
             Alarm(
                 row["number"],

@@ -59,7 +59,7 @@ class Hub:
         if (node := self.board.nodes.get(place.node)) and node.online is False:
             raise Unreachable(f"{place.node} is offline, so nothing was sent")
         request = uuid.uuid4().hex
-        answer = self._asked[place, request] = asyncio.get_running_loop().create_future()
+        answer = self._asked[place, request] = asyncio.Future[Reply]()
         payload = command.model_copy(update={"id": request}).model_dump_json(exclude_none=True)
         try:
             async with asyncio.timeout(REPLY_SECONDS):

@@ -39,7 +39,7 @@ class Lesson:
             real = alarm.verdict == "real"
             return [Mark(alarm.first.kind, real, [Box(*alarm.first.box)], 0.0 if real else None)]
         return [
-            Mark(kind, kind is not None, painted(blocks), -picture.seconds_before)
+            Mark(kind, kind is not None, painted(blocks), 0 - picture.seconds_before)
             for picture in self.pictures
             for letter, kind in _BRUSHES.items()
             if (blocks := np.array([list(row) for row in picture.paint or ["."]]) == letter).any()

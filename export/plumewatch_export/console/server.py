@@ -51,9 +51,9 @@ def serve(setup: Setup, announce: Callable[[str], None]) -> None:
 async def _serve(setup: Setup, announce: Callable[[str], None]) -> None:
     key = load_signing_key(setup.key) if setup.key else None
     models = [load_model(path) for path in (None, *setup.models)]
-    stopping = asyncio.Event()
+    stopping, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stopping.set))
     with closing(open_database(setup.folder)) as database, _listen(setup.host, setup.port) as listener:
         token, hub = (
             lasting_secret(database, "token", renew=setup.new_token),

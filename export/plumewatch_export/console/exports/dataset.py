@@ -23,40 +23,42 @@ _ABOUT = (
 
 
 def dataset_files(hub: Hub, place: Place | None = None) -> Iterator[tuple[str, bytes]]:
-    tables: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
-    left_out = []
-    suspects: dict[Place, list[Alarm]] = {}
-    for alarm in hub.history.select("marked", place):
-        if alarm.place not in suspects:
-            everything = hub.history.select("all", alarm.place)
-            suspects[alarm.place] = [
-                each for each in everything if each.verdict != "false" and not each.first.drill
-            ]
-        name = f"{alarm.first.node}.{alarm.first.camera}.{alarm.first.id}"
-        frames = hub.gallery.pictures(alarm.place, "lead-up", alarm.first.id)
-        if reason := _flaw(hub, alarm, frames, suspects[alarm.place]):
-            left_out.append(f"Left out {name}: {reason}\n")
+    groups: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    clips, left_out = [], []
+    for alarm, frames, flaw in _marked(hub, place):
+        name, scene = f"{alarm.first.node}.{alarm.first.camera}.{alarm.first.id}", str(alarm.place)
+        if flaw:
+            left_out.append(f"Left out {name}: {flaw}\n")
             continue
-        jpegs = [hub.gallery.jpeg(frame.number) or b"" for frame in frames]
-        photos = f"real-{alarm.first.kind}" if alarm.verdict == "real" else "false-photos"
-        tables[f"{photos}/groups.csv"].append((f"images/{name}.jpg", str(alarm.place), "train"))
-        if len(tables[f"{photos}/groups.csv"]) == 1:
-            kinds = alarm.first.kind if alarm.verdict == "real" else "smoke, fire"
-            yield f"{ROOT}/{photos}/data.yaml", f"names: [{kinds}]\n".encode()
-        yield f"{ROOT}/{photos}/images/{name}.jpg", jpegs[-1]
-        yield f"{ROOT}/{photos}/labels/{name}.txt", _yolo(alarm) if alarm.verdict == "real" else b""
-        if alarm.verdict == "false" and len(frames) > 1:
-            tables["false-clips/clips.csv"].append((name, str(alarm.place), "train", "no", "no"))
-            for stamp, jpeg in {
-                _stamp(alarm, frame): jpeg for frame, jpeg in zip(frames, jpegs, strict=True)
-            }.items():
-                yield f"{ROOT}/false-clips/{name}/{stamp}.jpg", jpeg
-    for path, rows in tables.items():
-        header = (
-            ("path", "scene", "split", "smoke", "fire") if "clips" in path else ("file", "group", "split")
+        real = alarm.verdict == "real"
+        jpegs = {_stamp(alarm, frame): hub.gallery.jpeg(frame.number) or b"" for frame in frames}
+        photos, kinds = (
+            (f"real-{alarm.first.kind}", alarm.first.kind) if real else ("false-photos", "smoke, fire")
         )
-        yield f"{ROOT}/{path}", b"".join(map(csv_line, [header, *rows]))
+        if photos not in groups:
+            yield f"{ROOT}/{photos}/data.yaml", f"names: [{kinds}]\n".encode()
+        groups[photos].append((f"images/{name}.jpg", scene, "train"))
+        yield f"{ROOT}/{photos}/images/{name}.jpg", jpegs[_stamp(alarm, frames[-1])]
+        yield f"{ROOT}/{photos}/labels/{name}.txt", _yolo(alarm) if real else b""
+        if not real and len(jpegs) > 1:
+            clips.append((name, scene, "train", "no", "no"))
+            yield from ((f"{ROOT}/false-clips/{name}/{stamp}.jpg", jpeg) for stamp, jpeg in jpegs.items())
+    for photos, rows in groups.items():
+        yield f"{ROOT}/{photos}/groups.csv", b"".join(map(csv_line, [("file", "group", "split"), *rows]))
+    if clips:
+        header = "path", "scene", "split", "smoke", "fire"
+        yield f"{ROOT}/false-clips/clips.csv", b"".join(map(csv_line, [header, *clips]))
     yield f"{ROOT}/README.txt", "".join([_ABOUT, *left_out]).encode()
+
+
+def _marked(hub: Hub, place: Place | None) -> Iterator[tuple[Alarm, list[Picture], str | None]]:
+    for camera in sorted({alarm.place for alarm in hub.history.select("marked", place)}):
+        alarms = hub.history.select("all", camera)
+        suspects = [alarm for alarm in alarms if alarm.verdict != "false" and not alarm.first.drill]
+        for alarm in alarms:
+            if alarm.verdict:
+                frames = hub.gallery.pictures(camera, "lead-up", alarm.first.id)
+                yield alarm, frames, _flaw(hub, alarm, frames, suspects)
 
 
 def _flaw(hub: Hub, alarm: Alarm, frames: list[Picture], suspects: list[Alarm]) -> str | None:

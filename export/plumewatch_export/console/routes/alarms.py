@@ -116,4 +116,5 @@ def _report(request: web.Request) -> Report:
 
 def _selected(request: web.Request) -> Iterator[Report]:
     hub, wanted = request.app[HUB], _Filter.model_validate(dict(request.query))
-    return reports(hub.history.select(wanted.show, wanted.place), hub.history, hub.board)
+    batches = hub.history.batches(wanted.show, wanted.place)
+    return (report for batch in batches for report in reports(batch, hub.history, hub.board))

@@ -27,7 +27,7 @@ export function alarmPage(number) {
         h("span.muted", "It was"),
         h("div.choice", { role: "group", "aria-label": "It was" }, mark("real", "Real smoke or fire"), mark("false", "A false alarm")),
         alarm.verdict === "false" && h("a.button.primary", { href: `#/${path}/teach` }, "Teach this camera")),
-      h("p.muted", "Neither ends the alarm: the node does that once it has seen the place clear."),
+      h("p.muted", "None of these ends the alarm: the node does that once it has seen the place clear."),
       judging.status());
   }
 

@@ -98,7 +98,8 @@ export function teachPage(nodeName, cameraName) {
         site?.running && button("Undo the last teaching", ask("withdraw"), { off: !isCurrent() })),
       sending.status("Sending…"),
       attempt?.result && attempt.error && h("p.callout.bad", { role: "alert" }, sentence(attempt.error)),
-      attempt?.progress && progress(attempt.progress));
+      attempt?.progress && progress(attempt.progress),
+      site?.running && h("p.muted", "An alarm that is open stays open. If the false alarm comes back, mark that one too and learn again."));
   }
 
   function render() {

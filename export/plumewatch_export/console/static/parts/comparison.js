@@ -15,7 +15,7 @@ export class Comparison {
     const row = (each, index) => h("tr",
       h("th", { scope: "row" },
         button(nameOf(each), () => ([this.#chosen, this.#frame] = [index, null]), { "aria-pressed": index === chosen })),
-      h("td", change(highest(each, "before").toFixed(2), highest(each, "after").toFixed(2))),
+      h("td", each.sightings.length ? change(highest(each, "before"), highest(each, "after")) : h("span.muted", "nothing seen")),
       h("td", each.alarm && !each.before && !each.after ? h("span.muted", "too short") : change(each.before, each.after)));
     return [
       h("table.comparisons",
@@ -41,7 +41,7 @@ export class Comparison {
   }
 }
 
-const highest = ({ sightings }, when) => sightings.reduce((most, seen) => Math.max(most, seen[when]), 0);
+const highest = ({ sightings }, when) => sightings.reduce((most, seen) => Math.max(most, seen[when]), 0).toFixed(2);
 const change = (before, after) => [`${before} → `, h("strong", after)];
 
 function nameOf({ alarm, frames }) {

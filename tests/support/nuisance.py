@@ -1,3 +1,0 @@
-from plumewatch_export.demo.billboard import Billboard
-
-__all__ = ["Billboard"]

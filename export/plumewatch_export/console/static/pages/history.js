@@ -56,7 +56,7 @@ export function historyPage(node, camera) {
 function row(alarm) {
   const details = [
     dateTime(alarm.started),
-    alarm.ended > alarm.started && `lasted ${duration(alarm.ended - alarm.started)}`,
+    !alarm.drill && alarm.ended > alarm.started && `lasted ${duration(alarm.ended - alarm.started)}`,
     `score ${alarm.score.toFixed(2)}`,
     alarm.bearing !== null && compass(alarm.bearing),
   ];
@@ -65,6 +65,6 @@ function row(alarm) {
       h("span.thumb", alarm.snapshot && picture(alarm.snapshot, "", { loading: "lazy" })),
       h("span.what",
         h("strong", `${alarmName(alarm)} at ${alarm.node} / ${alarm.camera}`),
-        h("span.muted", details.filter(Boolean).join(" · "))),
+        h("span.muted.details", details.filter(Boolean).map((detail) => h("span", detail)))),
       h("span.badges", alarmBadges(alarm))));
 }

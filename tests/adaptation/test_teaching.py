@@ -90,17 +90,17 @@ def test_next_overlay_replaces_the_last(taught):
 
 
 def test_lesson_that_would_lose_the_bundles_real_fires_is_refused(monkeypatch):
-    """Here those fires are the very regions that are marked false."""
+    """Here the bundle's fire is one of the very regions that are marked false."""
     monkeypatch.setattr(guard, "_SYNTHETIC_LOOKS", 0)
     shots = filmed(Billboard(), 0, 12)
     seen = [look for look in looks(MODEL, shots, Options()) if look.head == HEAD and look.regions()]
     alike = [look.example(look.regions()[0]) for look in seen]
-    arrays = dict(MODEL.bundle.arrays)
-    logits = np.full(len(arrays["near.fire.kept.logits"]) + 1, MODEL.reviewers[HEAD].rule.threshold + 1.5)
-    arrays |= quantised("near.fire.kept.logits", logits)
     # The first is held back from the fit, which so has no cause to spare it.
-    for name, first in (("matrices", alike[-1].matrix), ("descriptors", alike[-1].descriptor)):
-        arrays[f"near.fire.kept.{name}"] = np.concatenate([first[None], arrays[f"near.fire.kept.{name}"]])
+    arrays = MODEL.bundle.arrays | quantised(
+        "near.fire.kept.logits", MODEL.reviewers[HEAD].rule.threshold + 1.5
+    )
+    arrays["near.fire.kept.matrices"] = alike[-1].matrix[None]
+    arrays["near.fire.kept.descriptors"] = alike[-1].descriptor[None]
     model = replace(MODEL, bundle=replace(MODEL.bundle, arrays=arrays))
     with pytest.raises(LosesFires, match="real near fire in the bundle"):
         adapt(model, [Footage("clip", shots, [Mark("fire")])], **TARGET)

@@ -69,6 +69,8 @@ def adapt(
                 site, passed = _learn(base, head, lesson, options)
             arrays |= site
             checks += passed
+            if not len(KeptFires.of(base, head, options).margins):
+                notes.append(f"the bundle carries no real {' '.join(head)} to check the result against")
     if not arrays:
         raise BadInput(
             found.notes[0] if found.notes else "there is nothing to teach: the model finds every marked fire"

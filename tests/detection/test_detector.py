@@ -6,6 +6,7 @@ import pytest
 
 from plumewatch import BadInput, Detector, Event, Options, load_model
 from plumewatch.boxes import Box
+from plumewatch.synthetic.layer import Layer, turbulence
 from plumewatch.synthetic.scenery import SyntheticScene
 
 SIZE = (320, 240)
@@ -69,6 +70,19 @@ def test_a_covered_lens_does_not_end_an_alarm(model):
     events = watch(detector, lambda t: rng.integers(88, 93, SIZE[::-1], dtype=np.uint8), 200, start=10)
     assert detector.sight.fault is not None
     assert "ended" not in steps(events, "fire")
+
+
+@pytest.mark.parametrize("grey", [60, 190])
+def test_smoke_that_fills_the_view_is_an_alarm_that_stays_open(model, grey):
+    scene, shape = SyntheticScene(size=SIZE), SIZE[::-1]
+
+    def filling(t):
+        frame, rolls = scene.frame(t), turbulence(shape, (60, 60), (t / 5, t / 9))
+        alpha = np.clip((t - 20) / 20 - np.linspace(0, 1, shape[0])[:, None] + 0.1 * rolls, 0, 1)
+        Layer(0, 0, alpha, cv2.merge([cv2.convertScaleAbs(grey + 8 * rolls)] * 3)).paint(frame)
+        return frame
+
+    assert steps(watch(Detector(model), filling, 300, rate=1), "smoke") == ["started"]
 
 
 def test_a_gap_in_the_frames_does_not_end_an_alarm(model):

@@ -16,8 +16,8 @@ from plumewatch.detection.network import Network
 from plumewatch.errors import BadInput, PlumewatchError
 from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch_export.datasets import load_datasets
+from plumewatch_export.datasets.folds import FOLDS, fold
 from plumewatch_export.training.export import check_agreement, real_views
-from plumewatch_export.training.folds import FOLDS, fold
 from plumewatch_export.training.loss import block_loss
 from plumewatch_export.training.network import GaborNetwork
 from plumewatch_export.training.quantising import quantise

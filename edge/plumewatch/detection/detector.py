@@ -2,22 +2,29 @@
 
 import copy
 import math
+from collections import deque
 from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from plumewatch.arrays import Array, Frame
+from plumewatch.boxes import Box
 from plumewatch.detection.alarms import Alarms
 from plumewatch.detection.network import probability
 from plumewatch.detection.options import DEFAULT_REACH, Options
 from plumewatch.detection.pace import FAR, NEAR, NEAR_LONGEST_GAP, Pace
 from plumewatch.detection.picture import BLOCK, WORK_AREA, work_picture
+from plumewatch.detection.regions import ignored_blocks
 from plumewatch.detection.sight import Sight, SightMonitor
+from plumewatch.detection.tracks import Track
 from plumewatch.detection.watch import Watch
 from plumewatch.errors import BadInput
 from plumewatch.events import KINDS, Event, Kind
 from plumewatch.model import Model
+
+_MOSTLY = 0.9
+"""Smoke that fills the view is an alarm unless more of the view than this is ignored."""
 
 
 class Detector:
@@ -90,7 +97,15 @@ class Detector:
                 )
                 picture = work_picture(frame, max(area, WORK_AREA))
             events += self._look(FAR, picture, t, ("smoke",) if flickers else KINDS)
+        if self._monitor.engulfed and (event := self._report_engulfed(t)):
+            events.append(event)
         return events + self._alarms.end_cleared(t)
+
+    def _report_engulfed(self, t: float) -> Event | None:
+        if ignored_blocks(self.options.ignore.get("smoke", ()), (30, 40)).mean() > _MOSTLY:
+            return None
+        everywhere = Track(Box(0.0, 0.0, 1.0, 1.0), evidence=1, history=deque([(t, 1.0)]))
+        return self._alarms.report("smoke", NEAR, everywhere, t)
 
     def _look(self, pace: Pace, picture: Array, t: float, kinds: tuple[Kind, ...]) -> list[Event]:
         watch = self._watches.get(pace)

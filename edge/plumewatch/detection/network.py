@@ -44,12 +44,14 @@ class Network:
             raise BadInput(f"its network does not load: {str(error).splitlines()[0]}") from error
 
     def respond(self, view: View) -> Response:
-        # Four pixels side by side pass as four channels, which the integer kernels are fast at.
-        luma = np.ascontiguousarray(view.luma).reshape(1, len(view.luma), -1, 4)
         scores, features = self._session.run(
-            ["scores", "features"], {"view": view.stacked()[None], "luma": luma}
+            ["scores", "features"], {"view": view.stacked()[None], "luma": self._gabor_input(view)}
         )
         return Response(scores[0], features[0])
+
+    def _gabor_input(self, view: View) -> Array:
+        # Four pixels side by side pass as four channels, which the integer kernels are fast at.
+        return np.ascontiguousarray(view.luma).reshape(1, len(view.luma), -1, 4)
 
 
 def probability(logit: Array | float) -> Array:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from plumewatch.arrays import Array
+from plumewatch.detection.engulfing import Engulfing
 from plumewatch.detection.tampering import FEW_CELLS, UsualView
 from plumewatch.detection.view import View, likeness, per_cell, rank, thumbnail
 
@@ -64,6 +65,9 @@ class SightMonitor:
         self._forget_view()
 
     def _forget_view(self) -> None:
+        self.engulfed = False
+        """Whether smoke fills the view."""
+        self._engulfing = Engulfing()
         self._usual: UsualView | None = None
         self._previous: View | None = None
         self._stillness = _Stillness()
@@ -87,6 +91,7 @@ class SightMonitor:
         blank = bool(view.detailed.sum() <= FEW_CELLS)
         level = LIGHT if self._sight.too_dark_for_smoke else DARK
         dark = rank(view.light, 0.75) < (DARK_NOISE if blank else level)
+        self.engulfed = self._engulfing.update(view, t, dark)
         fault = self._lens_fault(view, t, dark, blank, smoke_suspected)
         if self._black.lasted(dark and (blank or self._stillness.repeats > 0), t) >= LONGEST_NIGHT_SECONDS:
             fault = "covered"

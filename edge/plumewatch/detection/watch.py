@@ -62,7 +62,9 @@ class Watch:
                 margins[ignored_blocks(polygons, margins.shape)] = _NOTHING
             burning = alarms.places(kind)
             sightings = []
-            for rank, region in enumerate(find_regions(margins, REGION_FLOOR)):
+            regions = find_regions(margins, REGION_FLOOR)
+            regions += reviewer.faint_regions(margins, REGION_FLOOR, view, response)
+            for rank, region in enumerate(regions):
                 margin = region.margin
                 # What is already an alarm needs no second opinion.
                 if not any(place.gap(region.box) == 0 for place in burning):

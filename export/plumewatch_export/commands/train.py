@@ -27,20 +27,23 @@ ROUNDS = {"useful": 300, "release": 1400}
     show_default=True,
     help="'all' also trains on what is marked val, which leaves nothing to measure on.",
 )
+@click.option(
+    "--fold", type=click.IntRange(0, 2), default=0, help="Hold out another third of the sites, for crossval."
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 def command(
-    data: tuple[Path, ...], out: Path, recipe: str, rounds: int | None, split: str, seed: int
+    data: tuple[Path, ...], out: Path, recipe: str, rounds: int | None, split: str, fold: int, seed: int
 ) -> None:
     """Train a model bundle on labelled photos and clips.
 
     Run the same command again to resume after an interruption.
     """
     with needs_extra("train"):
-        from plumewatch_export.datasets import load_datasets
+        from plumewatch_export.datasets import folds, load_datasets
         from plumewatch_export.training.pipeline import train
         from plumewatch_export.training.samples.corpus import load_corpus
 
-    chosen = load_datasets(data).only(split)
+    chosen = folds.fold(load_datasets(data), fold).only(split)
     for note in chosen.notes:
         click.echo(note, err=True)
     out.parent.mkdir(parents=True, exist_ok=True)

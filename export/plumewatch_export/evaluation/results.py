@@ -33,7 +33,7 @@ class Results:
     """Files that could not be read, and are in no figure."""
 
     def to_json(self) -> str:
-        return json.dumps(_plain(dataclasses.asdict(self)), allow_nan=False)
+        return json.dumps(json_ready(dataclasses.asdict(self)), allow_nan=False)
 
 
 def evaluate_model(
@@ -99,11 +99,11 @@ def _readable(
     )
 
 
-def _plain(value: Any) -> Any:
+def json_ready(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [json_ready(item) for item in value]
     if isinstance(value, float):
         return round(value, 5) if math.isfinite(value) else "never"  # JSON has no infinity.
     return value

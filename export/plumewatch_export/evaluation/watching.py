@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PHOTOS_A_TASK = 32
-_cached_model = cache(load_model)
+cached_model = cache(load_model)
 
 
 class Watched(NamedTuple):
@@ -55,21 +55,21 @@ class Watcher:
     adaptation: Path | None = None
 
     def clips(self, clips: Sequence[Clip]) -> list[Watched | BadInput]:
-        return _in_parallel(self._clip, clips, "clip", 1)
+        return in_parallel(self._clip, clips, "clip", 1)
 
     def stills(self, stills: Sequence[Still]) -> list[dict[Kind, float] | BadInput]:
-        return _in_parallel(self._still, stills, "photo", _PHOTOS_A_TASK)
+        return in_parallel(self._still, stills, "photo", _PHOTOS_A_TASK)
 
     def _clip(self, clip: Clip) -> Watched:
         return watch_clip(
-            Detector(_cached_model(self.model, self.adaptation), self.options), clip, self.loop_s
+            Detector(cached_model(self.model, self.adaptation), self.options), clip, self.loop_s
         )
 
     def _still(self, still: Still) -> dict[Kind, float]:
-        return dict(score_photo(_cached_model(self.model), still.read(self.options.reach)).scores)
+        return dict(score_photo(cached_model(self.model), still.read(self.options.reach)).scores)
 
 
-def _in_parallel(
+def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item], unit: str, chunk: int
 ) -> list[Result | BadInput]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

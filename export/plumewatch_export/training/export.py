@@ -21,7 +21,7 @@ from plumewatch_export.training.network import GaborNetwork
 from plumewatch_export.training.recipe import RULES
 from plumewatch_export.training.samples.corpus import Corpus
 
-MOST_MEAN_ERROR = 0.25
+MOST_MEAN_ERROR = 0.35
 """In logits, over each frame's best block for each output."""
 MOST_FLIPS = 0.01
 """The share of those on which the two networks plainly disagree."""

@@ -16,10 +16,10 @@ from plumewatch.errors import BadInput
 from plumewatch.model import load_model
 from plumewatch_export.datasets import Data
 from plumewatch_export.datasets.clips import Clip
-from plumewatch_export.evaluation.results import _plain
-from plumewatch_export.evaluation.text import _table, _time
+from plumewatch_export.evaluation.results import json_ready
+from plumewatch_export.evaluation.text import as_duration, as_table
 from plumewatch_export.evaluation.uncertainty import Rate, Share, rate, share
-from plumewatch_export.evaluation.watching import _cached_model, _in_parallel
+from plumewatch_export.evaluation.watching import cached_model, in_parallel
 from plumewatch_export.trials.cases import Case, Outcome
 from plumewatch_export.trials.catalogue import TRIALS
 from plumewatch_export.trials.reels import backdrops
@@ -71,7 +71,7 @@ class TrialResults:
     errors: list[str]
 
     def to_json(self) -> str:
-        return json.dumps(_plain(dataclasses.asdict(self)), allow_nan=False)
+        return json.dumps(json_ready(dataclasses.asdict(self)), allow_nan=False)
 
     def to_text(self) -> str:
         counts = [["Trial", "Passed", "Median delay", "Longest"]]
@@ -79,15 +79,20 @@ class TrialResults:
         failures = []
         for name, trial in self.trials.items():
             counts.append(
-                [name, str(trial.passed), _time(trial.median_delay_s), _time(trial.longest_delay_s)]
+                [
+                    name,
+                    str(trial.passed),
+                    as_duration(trial.median_delay_s),
+                    as_duration(trial.longest_delay_s),
+                ]
             )
             rates += [
                 [f"{name}: {key}", str(r.events), f"{r.hours:.1f}", f"{r.per_hour:.3f}", f"{r.upper:.3f}"]
                 for key, r in trial.false_alarm_rates.items()
             ]
             failures += [f"FAILED {name}/{case}: {trial.cases[case].detail}" for case in trial.failing]
-        parts = [f"Tried {self.detector} on split '{self.split}'", _table(counts)]
-        return "\n\n".join(filter(None, [*parts, _table(rates) if rates[1:] else "", "\n".join(failures)]))
+        parts = [f"Tried {self.detector} on split '{self.split}'", as_table(counts)]
+        return "\n\n".join(filter(None, [*parts, as_table(rates) if rates[1:] else "", "\n".join(failures)]))
 
 
 def run_trials(
@@ -103,7 +108,7 @@ def run_trials(
         )
     if pictures:
         pictures.mkdir(parents=True, exist_ok=True)
-    outcomes = _in_parallel(partial(_run, model, options, backdrops(clips), pictures), tasks, "case", 1)
+    outcomes = in_parallel(partial(_run, model, options, backdrops(clips), pictures), tasks, "case", 1)
     cases: dict[str, dict[str, Outcome]] = {}
     for task, outcome in zip(tasks, outcomes, strict=True):
         if isinstance(outcome, Outcome):
@@ -120,7 +125,7 @@ def run_trials(
 def _run(
     model: Path | None, options: Options, others: list[Clip], pictures: Path | None, task: Task
 ) -> Outcome:
-    case = Case(task.clip, task.variant, others, partial(Detector, _cached_model(model), options))
+    case = Case(task.clip, task.variant, others, partial(Detector, cached_model(model), options))
     outcome = TRIALS[task.trial].check(case)
     if pictures and not outcome.passed and (picture := case.picture()) is not None:
         (pictures / f"{task.trial}-{task.name}.png").write_bytes(cv2.imencode(".png", picture)[1].tobytes())

@@ -89,13 +89,22 @@ def test_next_overlay_replaces_the_last(taught):
     assert not any(each.site for each in MODEL.adapted(taught.overlay).adapted(blank).reviewers.values())
 
 
-def test_lesson_that_would_lose_the_bundles_real_fires_is_refused(monkeypatch):
-    """Here the bundle's fire is one of the very regions that are marked false."""
+@pytest.fixture
+def overzealous(monkeypatch, taught):
+    """The fit gives stages that take everything for the false alarm."""
+    stages = MODEL.adapted(taught.overlay).reviewers[HEAD].site.stages
+    rule = stages.verifier.rule
+    labels = np.append(np.full(len(rule.labels) - 1, -1), 1)
+    verifier = replace(stages.verifier, rule=rule._replace(weights=rule.weights * 0, bias=-9, labels=labels))
+    blind = replace(stages, screen=stages.screen._replace(u=stages.screen.u * 0, b=-9), verifier=verifier)
+    monkeypatch.setattr("plumewatch_export.adaptation.teaching.fit_stages", lambda *_: blind)
     monkeypatch.setattr(guard, "_SYNTHETIC_LOOKS", 0)
+
+
+def test_lesson_that_would_lose_the_bundles_real_fires_is_refused(overzealous):
     shots = filmed(Billboard(), 0, 12)
     seen = [look for look in looks(MODEL, shots, Options()) if look.head == HEAD and look.regions()]
     alike = [look.example(look.regions()[0]) for look in seen]
-    # The first is held back from the fit, which so has no cause to spare it.
     arrays = MODEL.bundle.arrays | quantised(
         "near.fire.kept.logits", MODEL.reviewers[HEAD].rule.threshold + 1.5
     )
@@ -106,15 +115,8 @@ def test_lesson_that_would_lose_the_bundles_real_fires_is_refused(monkeypatch):
         adapt(model, [Footage("clip", shots, [Mark("fire")])], **TARGET)
 
 
-def test_lesson_that_would_lose_synthetic_fires_at_the_place_is_refused(monkeypatch, taught):
-    """With stages that take everything for the false alarm, and a model to which every flame is faint."""
-    stages = MODEL.adapted(taught.overlay).reviewers[HEAD].site.stages
-    rule = stages.verifier.rule
-    labels = np.append(np.full(len(rule.labels) - 1, -1), 1)
-    verifier = replace(stages.verifier, rule=rule._replace(weights=rule.weights * 0, bias=-9, labels=labels))
-    blind = replace(stages, screen=stages.screen._replace(u=stages.screen.u * 0, b=-9), verifier=verifier)
-    monkeypatch.setattr("plumewatch_export.adaptation.teaching.fit_stages", lambda *_: blind)
-    monkeypatch.setattr(guard, "_SYNTHETIC_LOOKS", 0)
+def test_lesson_that_would_lose_synthetic_fires_at_the_place_is_refused(overzealous):
+    """For a model to which every flame is faint."""
     shots = filmed(Billboard(brightness=2), 0, 10)
     with pytest.raises(LosesFires, match="synthetic near fire at the taught place"):
         model = with_threshold_raised(usual_margin(MODEL, shots) - 2.5)

@@ -49,10 +49,10 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def card(provision, ssh_key, tmp_path_factory):
-    def card(password):
+    def card(password, *network):
         folder = tmp_path_factory.mktemp("card")
         options = ["--broker", BROKER, "--broker-password", password, "--ssh-key", f"{ssh_key}.pub"]
-        provision(folder, "--node", NODE, "--camera", "picamera", "--address", "10.0.2.15/24", *options)
+        provision(folder, "--node", NODE, "--camera", "picamera", *network, *options)
         return folder / "plumewatch"
 
     return card
@@ -84,23 +84,30 @@ def test_first_boot_is_clean_and_read_only_and_takes_remote_changes(power_on, ca
     with power_on() as node:
         assert node("systemctl --failed --no-legend") == ""
         assert node("hostname") == "ridge-3"
-        assert "plumewatch-ethernet" in node("nmcli -g NAME connection show --active")
         assert node(ACCESS) == "ro\nro"
         assert node("findmnt -no FSTYPE /var/lib/plumewatch; findmnt -no FSTYPE /var/log") == "ext4\ntmpfs"
         assert node("systemctl show --value -p RuntimeWatchdogUSec") == "14s"
         assert "plumewatch" not in node("sudo ls /boot/firmware")
 
-        reconfigure = "tar -xC /tmp && sudo plumewatch-reconfigure --patience 1 /tmp/plumewatch"
+        apply = "sudo plumewatch-reconfigure --patience 1 /tmp/plumewatch"
+        reconfigure = f"tar -xC /tmp && {apply}"
         status, output = node.run(reconfigure, archive(card("mistyped-secret")))
         assert status == 1 and "old settings are kept" in output, output
+        # This address cuts the node off, SSH included, until it goes back by itself.
+        node("tar -xC /tmp", archive(card("first-secret", "--address", "192.0.2.9/24")))
+        node(f"sh -c '{apply}; echo $? >/tmp/status' >/dev/null 2>&1 &")
+        eventually(lambda: node.run("cat /tmp/status") == (0, "1"))
+
         server.users[NODE] = "second-secret"
         server.restart()
-        node(reconfigure, archive(card("second-secret")))
+        node(reconfigure, archive(card("second-secret", "--address", "10.0.2.15/24", "--dns", "10.0.2.99")))
         assert "-secret" not in node("sudo journalctl")
         node("sudo touch /var/lib/plumewatch/kept; sync")
 
     with power_on() as node:  # With the new password, and the same host key.
         node("sudo test -e /var/lib/plumewatch/kept")
+        assert "plumewatch-ethernet" in node("nmcli -g NAME connection show --active")
+        assert "nameserver 10.0.2.99" in node("cat /etc/resolv.conf")
 
 
 def test_upgrade_that_does_not_start_is_undone_and_a_good_one_is_kept(power_on, tmp_path):

@@ -74,6 +74,8 @@ def on_boot_partition(tool, image, *arguments):
 class Guest:
     def __init__(self, port, key):
         options = ["BatchMode=yes", "StrictHostKeyChecking=accept-new", f"UserKnownHostsFile={key}.hosts"]
+        # The port changes at every boot, and the host key must not.
+        options += ["HostKeyAlias=node", "ConnectTimeout=120"]
         self._ssh = ["ssh", "-F/dev/null", "-i", key, f"-p{port}", *(f"-o{option}" for option in options)]
 
     def run(self, script, stdin=b""):

@@ -25,11 +25,13 @@ echo "console=serial0,115200 console=tty1 root=PARTUUID=$disk-02 ro rootwait fsc
 mkdir -p "$root/state" "$root/var/lib/plumewatch" "$root/var/lib/systemd/timesync" "$root/var/lib/systemd/linger"
 ln -sfn ../run/NetworkManager/resolv.conf "$root/etc/resolv.conf"
 # Every card is written from this image, so it must hold no identity.
-rm -f "$root/etc/hostname" "$root/var/lib/dbus/machine-id"
+rm -f "$root/etc/hostname"
 : >"$root/etc/machine-id"
+ln -sfn /etc/machine-id "$root/var/lib/dbus/machine-id"
 
 # These would write to the root, or spend a metered link on package lists.
 for unit in apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer \
+    console-setup.service keyboard-setup.service \
     systemd-random-seed.service systemd-rfkill.service systemd-rfkill.socket systemd-pstore.service; do
     ln -sfn /dev/null "$root/etc/systemd/system/$unit"
 done

@@ -36,12 +36,13 @@ def alarms_at_the_billboard(world, heard):
     return count("started") > before
 
 
-def mark_false_and_learn(page):
-    page.get_by_role("link", name="Fleet").click()
-    page.get_by_role("link", name="Fire alarm").first.click()
-    expect(page.locator(".scrubber")).to_be_visible()
-    expect(page.locator("main")).not_to_contain_text("have not arrived")
-    press(page, "A false alarm")
+def mark_false_and_learn(page, console):
+    for alarm in wait_until(lambda: console.api("alarms?show=new")["alarms"]):
+        page.get_by_role("link", name="Fleet").click()
+        page.locator(f'.card-alarms a[href="#/alarms/{alarm["number"]}"]').click()
+        expect(page.locator(".scrubber")).to_be_visible()
+        expect(page.locator("main")).not_to_contain_text("have not arrived")
+        press(page, "A false alarm")
     page.get_by_role("link", name="Teach this camera").click()
     page.get_by_role("button", name="Learn").click()
     expect(page.get_by_role("button", name="Sign and send")).to_be_enabled()
@@ -63,7 +64,7 @@ def test_a_false_alarm_is_taught_away_and_the_node_still_passes_its_drill(broker
         while alarms_at_the_billboard(world, heard):  # One alarm's few frames are not always enough.
             lessons += 1
             assert lessons <= 3, "teaching does not help"
-            mark_false_and_learn(page)
+            mark_false_and_learn(page, console)
             expect(page.locator(".pair img")).to_have_count(2)
             press(page, "Sign and send")
             expect(page.get_by_text(f"it runs adaptation {lessons}")).to_be_visible()
@@ -82,7 +83,7 @@ def test_a_false_alarm_is_taught_away_and_the_node_still_passes_its_drill(broker
         expect(page.get_by_text("The marks have changed")).to_be_visible()
         assert console.request("/api/cameras/barn/yard/send", {})[0] == 400
         press(page, "Undo the last teaching")
-        expect(page.get_by_text("runs the base model, untaught")).to_be_visible()
+        expect(page.locator(".in-force")).not_to_contain_text(f"adaptation {lessons}")
         assert alarms_at_the_billboard(world, heard)
 
 

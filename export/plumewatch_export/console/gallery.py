@@ -94,8 +94,8 @@ class Gallery:
         self._size += len(content) - len(stored or b"")
         if self._size > MAX_BYTES:
             self._delete(
-                "number IN (SELECT number FROM attachments WHERE purpose != 'latest' "
-                "AND series NOT IN (SELECT id FROM alarms WHERE verdict IS NOT NULL) "
+                "number IN (SELECT number FROM attachments "
+                "WHERE series NOT IN (SELECT id FROM alarms WHERE verdict IS NOT NULL) "
                 f"AND series NOT IN ({_PAINTED_RINGS}) ORDER BY number LIMIT ?)",
                 (_TRIM_STEP,),
             )

@@ -15,7 +15,7 @@ from plumewatch.events import Event, Kind
 
 MOST_ALARMS = 8
 """Of one kind. Further places widen the nearest alarm."""
-_SAME_FIRE = {NEAR: 0.25, FAR: 0.08}
+_SAME_FIRE = {NEAR: 0.45, FAR: 0.08}
 """The gap, as a share of the frame, within which a track belongs to an open alarm."""
 _NEWS_GROWTH = 1.6
 _NEWS_INTERVAL = 10.0
@@ -50,16 +50,16 @@ class Alarms:
         return [alarm.place for alarm in self._open if kind in (None, alarm.latest.kind)]
 
     def report(self, kind: Kind, pace: Pace, track: Track, t: float) -> Event | None:
-        """Take in a track that was just seen. Even a weak one keeps the alarm at its place open."""
+        """Take in a track that was just seen. One look above the threshold keeps an alarm open."""
         alike = [alarm for alarm in self._open if alarm.latest.kind == kind]
         alarm = min(alike, key=lambda alarm: alarm.place.gap(track.box), default=None)
         gap = alarm.place.gap(track.box) if alarm else 1.0
+        score = track.history[-1][1]
         if not track.confirmed:
-            if alarm and gap == 0:
+            if alarm and gap == 0 and score > 0.5:
                 alarm.clear_for = 0
             return None
         history = tuple((round(t - then, 2), round(score, 3)) for then, score in track.history)
-        score = track.history[-1][1]
         if alarm is None or (gap > _SAME_FIRE[pace] and len(alike) < MOST_ALARMS):
             event = Event("started", kind, uuid.uuid4().hex, t, track.box, score, history)
             self._open.append(_Alarm(event, track.box, track.box, pace.clear_after))

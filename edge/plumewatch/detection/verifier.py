@@ -50,7 +50,8 @@ def describe(picture: Array, change: Array, matrix: Array, lda: LdaFilters) -> A
         matrix[4],
         matrix.mean(axis=0),
     )
-    return np.clip(np.concatenate(parts) + 0.5, 0, 255).astype(np.uint8)
+    descriptor: Array = np.clip(np.concatenate(parts) + 0.5, 0, 255).astype(np.uint8)
+    return descriptor
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ FULL_PASS_INTERVAL = 15.0
 """Seconds after which the near pace looks everywhere, changed or not."""
 MOST_VERIFIED = 2
 REGION_FLOOR = -1.0
-"""The margin from which a region is followed, and keeps an alarm at its place open."""
+"""The margin from which a region is followed, since the later stages may lift it."""
 _NOTHING = -LOGIT_ZERO * LOGIT_STEP
 _STALE_DOUBT = 0.5
 """Logits asked for each doubling of the time between looks: more changes by itself in a longer gap."""

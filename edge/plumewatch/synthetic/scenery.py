@@ -50,4 +50,4 @@ class SyntheticScene:
             brush = turbulence((height, width), (width / 40, width / 70), origin, smoothness=1.4)
             land = (1 + 0.045 * number * brush)[..., None] * colour
             picture = np.where((depth > crest)[..., None], land, picture)
-        return np.clip(picture, 0, 255).astype(np.uint8)
+        return np.asarray(np.clip(picture, 0, 255), np.uint8)

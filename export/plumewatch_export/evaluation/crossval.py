@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from plumewatch.arrays import Array
 from plumewatch.detection.detector import Detector
 from plumewatch.detection.network import Network
@@ -29,7 +31,7 @@ ABLATIONS = {
 
 class _WithoutGabor(Network):
     def _gabor_input(self, view: View) -> Array:
-        return super()._gabor_input(view) * 0 + NO_CHANGE
+        return np.full_like(super()._gabor_input(view), NO_CHANGE)
 
 
 def cross_validate(data: Data, models: Sequence[Path], variants: Sequence[str]) -> dict[str, ClipFigures]:

@@ -75,7 +75,7 @@ class Fitting:
         self.network.train()
         # Making a sample costs as much as learning from it, so each is also used mirrored.
         for mirrored in (False, True):
-            for batch in torch.randperm(len(views), generator=shuffle).to(self._device).split(BATCH):
+            for batch in torch.randperm(len(views), generator=shuffle).to(self._device).view(-1, BATCH):
                 seen, known = views[batch], labels[batch]
                 if mirrored:
                     seen, known = seen.view(torch.int64).flip(2).view(torch.uint8), known.flip(3)

@@ -22,7 +22,7 @@ def _best(logits: Tensor, where: Tensor) -> Tensor:
 
 def block_loss(logits: Tensor, labels: Tensor, senses: Tensor) -> Tensor:
     """`labels` is batch × kinds × rows × columns; `senses` indexes each sample's heads."""
-    logits = logits.flatten(2).unflatten(1, (-1, len(KINDS)))
+    logits = torch.unflatten(logits.flatten(2), 1, (-1, len(KINDS)))
     labels = labels.flatten(2)
     clear_for = logits.new_tensor(_CLEAR_FOR)[senses, :, None]
     false = softplus(_best(logits, labels[:, None] == CLEAR)) * clear_for

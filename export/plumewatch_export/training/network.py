@@ -70,7 +70,7 @@ class GaborFront(nn.Module):
     def condensed(self, luma: Tensor) -> tuple[Tensor, Tensor]:
         """Orientation maps and scale maps."""
         responses = functional.conv2d(luma, self.bank, None, GABOR_STRIDE, GABOR_PADDING)
-        grid = responses.permute(0, 2, 3, 1).unflatten(3, (4, 8))
+        grid = torch.unflatten(responses.permute(0, 2, 3, 1), 3, (4, 8))
         return grid.amax(3).relu().permute(0, 3, 1, 2), grid.amax(4).relu().permute(0, 3, 1, 2)
 
     def forward(self, luma: Tensor) -> Tensor:

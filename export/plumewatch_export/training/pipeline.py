@@ -4,6 +4,7 @@ import copy
 import hashlib
 import zlib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from joblib import cpu_count
@@ -76,16 +77,13 @@ def _kept_back(group: str) -> bool:
 
 def _fingerprint(data: Data) -> str:
     """Changes when a file is added, removed or labelled otherwise."""
-    described = [
+    stills = [
         (
             still.path.resolve(),
             still.group,
-            [still.labels[kind] for kind in still.labels if isinstance(still.labels[kind], list)],
+            [label for label in still.labels.values() if isinstance(label, list)],
         )
         for still in data.stills
     ]
-    described += [
-        (clip.path.resolve(), clip.scene, [clip.smoke, clip.fire, clip.onset_s, clip.boxes])
-        for clip in data.clips
-    ]
-    return hashlib.sha256(repr(described).encode()).hexdigest()
+    clips = [replace(clip, path=clip.path.resolve()) for clip in data.clips]
+    return hashlib.sha256(repr((stills, clips)).encode()).hexdigest()

@@ -79,7 +79,7 @@ class _Graph:
 
 def _steps(maps: Tensor) -> Array:
     tops = torch.quantile(maps.amax((2, 3)), _KEPT_SHARE, dim=0)
-    return np.maximum(tops.numpy(), 0.2 * float(tops.median()) + 1e-6) * _HEADROOM / 255
+    return (tops.clamp(min=0.2 * float(tops.median()) + 1e-6) * _HEADROOM / 255).numpy()
 
 
 @torch.no_grad()
@@ -103,7 +103,7 @@ def quantise(network: GaborNetwork, views: Tensor) -> bytes:
             assert norm.running_mean is not None and norm.running_var is not None
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             kernels, bias = layer.kernels * gain[:, None, None, None], norm.bias - norm.running_mean * gain
-            shape = {
+            shape: dict[str, Any] = {
                 "strides": [layer.stride] * 2,
                 "dilations": [layer.dilation] * 2,
                 "pads": [layer.padding] * 4,
@@ -150,7 +150,7 @@ def _gabor_front(graph: _Graph, network: GaborNetwork, views: Tensor, steps: Arr
     bank = np.pad(front.bank.numpy()[:, 0], ((0, 0), (0, 0), (0, 1)))
     quads = bank.reshape(*bank.shape[:2], -1, GABOR_STRIDE).transpose(0, 3, 1, 2)
     luma = _Maps(graph.channels_first("luma"), np.full(GABOR_STRIDE, INPUT_STEP), INPUT_ZERO)
-    shape = {"strides": [GABOR_STRIDE, 1], "pads": [GABOR_PADDING, 1] * 2}
+    shape: dict[str, Any] = {"strides": [GABOR_STRIDE, 1], "pads": [GABOR_PADDING, 1] * 2}
     responses = graph.convolve(luma, quads, np.zeros(len(bank)), np.full(len(bank), step), **shape)
     by_pixel = graph.channels_last(responses.name)
 

@@ -44,7 +44,7 @@ class Reel:
         blue = cv2.resize(self.frames[0][..., 0], (16, 120), interpolation=cv2.INTER_AREA).astype(np.float32)
         drop = cv2.blur(blue[:-6] - blue[6:], (3, 3))[20:100]
         rows = cv2.medianBlur((drop.argmax(axis=0) + 23).astype(np.uint8)[None], 5)
-        return cv2.resize(rows.astype(np.float32) * height / 120, (width, 1))[0]
+        return np.ravel(cv2.resize(rows.astype(np.float32) * height / 120, (width, 1)))
 
 
 @dataclass
@@ -163,7 +163,7 @@ def _lift_plume(reel: Reel, onset: int, boxes: list[Box]) -> list[Array]:
         extent = extent.union(box)
     place = _grown(extent, 0.015).slices(*shape)
     around = _grown(extent, 0.1).slices(*shape)
-    before = np.mean(reel.frames[onset - _SETTLED_LOOKS : onset], axis=0, dtype=np.float32)
+    before: Array = np.stack(reel.frames[onset - _SETTLED_LOOKS : onset]).astype(np.float32).mean(axis=0)
     first = np.zeros(shape, bool)
     first[boxes[0].slices(*shape)] = True
     added = []

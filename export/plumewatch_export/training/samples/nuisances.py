@@ -60,7 +60,7 @@ def passers_by(rng: Generator, take: Take, cloth: Frame) -> None:
             alpha = np.zeros((height, width), np.uint8)
             corners = cv2.convexHull((outline + rng.normal(0, fidget, outline.shape)).astype(np.int32))
             cv2.fillConvexPoly(alpha, corners, (255,), cv2.LINE_AA)
-            left, top = at + speed * (min(look, stops) - len(take.frames) / 2) + rng.normal(0, fidget, 2)
+            left, top = at + speed * (min(look, int(stops)) - len(take.frames) / 2) + rng.normal(0, fidget, 2)
             Layer(round(left), round(top), alpha / np.float32(255), colour).paint(frame)
 
 

@@ -51,7 +51,7 @@ def film(rng: Generator, take: Take, noiseless: bool) -> None:
         gammas[jump] *= between(rng, 0.85, 1.18)
 
     infrared = 0.35 if take.frames[0][::8, ::8].mean() < 60 else 0.08
-    grey_from = rng.choice((0, rng.integers(looks), looks), p=(infrared, 0.03, 0.97 - infrared))
+    grey_from = rng.choice((0, int(rng.integers(looks)), looks), p=(infrared, 0.03, 0.97 - infrared))
     mix = rng.dirichlet((1, 3, 6))
     if grey_from < looks and (not take.staged or take.frames[0][::8, ::8].mean() > 90):
         # Without its colour, a flame stands out only from a dim scene.

@@ -15,7 +15,7 @@ from plumewatch_export.training.samples.take import HAZE, HEIGHT, SHAPE, WIDTH, 
 
 def _scale(frame: Frame, gain: Array, floor: float = 0) -> None:
     """Multiply what lies above `floor`, the light that the air adds."""
-    lit = cv2.subtract(frame, (floor, floor, floor, 0))
+    lit = cv2.subtract(frame, np.array([floor, floor, floor, 0], np.float64))
     cv2.add(frame, cv2.multiply(lit, cv2.merge([gain - 1] * 3), dtype=cv2.CV_32F), frame, dtype=cv2.CV_8U)
 
 

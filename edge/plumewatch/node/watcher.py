@@ -152,7 +152,7 @@ class Watcher:
             if event.event == "ended":
                 del self._open[event.id]
             self._tell(Finding(event, look.stamp, self.detector.model.version))
-        self.ring.add(look.frame, look.t)
+        self.ring.add(look.frame, look.t, self.detector.block_scores.values())
         for event in events:
             if event.event == "started":
                 self._attach(event, look)

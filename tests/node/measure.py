@@ -36,6 +36,7 @@ def footprint(folder, source, cameras="1"):
     )
     with Mosquitto(folder) as broker:
         for run in range(5):
+            time.sleep(run * 0.4)  # The last run ended at a key frame: spread the starts between two.
             heard, began = broker.listen(f"plumewatch/{run}/#"), time.monotonic()
             options = ["--config", config, "--broker", broker.url, "--node", str(run)]
             command = [sys.executable, "-m", "plumewatch", "run", *options, "--state-dir", folder / str(run)]

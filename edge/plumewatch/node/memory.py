@@ -28,9 +28,14 @@ def release_start_up_code() -> None:
     when memory is short, and gives up unmapped pages first.
     """
     with suppress(OSError):
-        for start, end, changed in _LIBRARY.findall(Path("/proc/self/smaps").read_text(errors="replace")):
-            if changed == "0":
-                address, length = int(start, 16), int(end, 16) - int(start, 16)
-                ctypes.CDLL(None).madvise(
-                    ctypes.c_void_p(address), ctypes.c_size_t(length), mmap.MADV_DONTNEED
-                )
+        before = _unchanged_code()
+        # A library that another thread is loading is for a moment all "code", its data too. dlopen waits
+        # for that load, so only what is the same before and after it is safe.
+        libc = ctypes.CDLL(None)
+        for start, end in before & _unchanged_code():
+            libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+
+
+def _unchanged_code() -> set[tuple[int, int]]:
+    found = _LIBRARY.findall(Path("/proc/self/smaps").read_text(errors="replace"))
+    return {(int(start, 16), int(end, 16)) for start, end, changed in found if changed == "0"}

@@ -26,10 +26,13 @@ def run_node(settings: Settings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     memory.tune_allocator()
     use_one_thread()
-    from plumewatch.node.node import Node
+    from plumewatch.node.head_start import HeadStart
 
-    node = Node(settings)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: node.stop())
-    memory.release_start_up_code()
-    node.run()
+    with HeadStart(settings.cameras) as cameras:
+        from plumewatch.node.node import Node
+
+        node = Node(settings, cameras.open_camera)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: node.stop())
+        memory.release_start_up_code()
+        node.run()

@@ -28,6 +28,8 @@ from plumewatch_export.training.network import (
 _KEPT_SHARE = 0.99
 """A channel's range is this quantile of the samples' maxima, with `_HEADROOM`; rarer values saturate."""
 _HEADROOM = 1.15
+_LARGEST_WEIGHT = 64
+"""Larger ones can overflow x86's fast sums; to agree with Arm, onnxruntime then takes twice as long."""
 
 
 class _Maps(NamedTuple):
@@ -63,7 +65,7 @@ class _Graph:
     ) -> _Maps:
         """With `zero` at 0, saturation does the work of the ReLU."""
         kernels = kernels * maps.steps[:, None, None] / steps[:, None, None, None]
-        scales = np.maximum(np.abs(kernels).max(axis=(1, 2, 3)) / 126, 1e-7)
+        scales = np.maximum(np.abs(kernels).max(axis=(1, 2, 3)) / (_LARGEST_WEIGHT - 1), 1e-7)
         # Rounding running sums keeps each kernel's total, so an edge filter stays blind to brightness.
         totals = np.cumsum(kernels.reshape(*kernels.shape[:2], -1), axis=2) / scales[:, None, None]
         weights = np.diff(np.round(totals), axis=2, prepend=0).reshape(kernels.shape).astype(np.int8)

@@ -5,7 +5,7 @@ set -u
 PATH=$PATH:/usr/sbin
 
 missing=
-for pair in mosquitto:mosquitto ffmpeg:ffmpeg chromium:chromium openssl:openssl systemd-analyze:systemd shellcheck:shellcheck; do
+for pair in mosquitto:mosquitto ffmpeg:ffmpeg chromium:chromium openssl:openssl systemd-analyze:systemd shellcheck:shellcheck ssh-keygen:openssh-client; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 if [ -n "$missing" ]; then

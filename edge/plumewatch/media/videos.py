@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from plumewatch.arrays import Frame
 from plumewatch.errors import BadInput
@@ -29,12 +29,15 @@ _THREADED_FROM = 200_000  # Pixels. On smaller frames threads cost more than the
 _THREADS = 4  # Each holds frames of its own, so memory must not follow the number of cores.
 _REORDER_FRAMES = 16  # The furthest that H.264 moves a frame; a longer step back is a new clock.
 
+# FFmpeg's fast conversions round differently on x86 and Arm, by up to five grey levels.
+_EXACT_AREA = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
+
 
 def to_bgr(frame: av.VideoFrame, scaler: VideoReformatter, detail: int | None = None) -> Frame:
     """Convert and shrink in one pass of the decoder's scaler, then turn upright."""
     factor = shrink_factor(frame.width, frame.height, detail)
     picture = scaler.reformat(
-        frame, frame.width // factor, frame.height // factor, "bgr24", interpolation="AREA", threads=1
+        frame, frame.width // factor, frame.height // factor, "bgr24", interpolation=_EXACT_AREA, threads=1
     ).to_ndarray()
     return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
 

@@ -1,10 +1,11 @@
 """The figures of docs/adapt.md: pytest -m heavy -s tests/adaptation/test_real_clips.py
 
 The clear stretch of each lookout and each val clip is cut in two. The first half teaches; the rest, with any
-plume, is the test.
+plume, is the test. PLUMEWATCH_MODEL names a bundle that has not seen the val clips.
 """
 
 import math
+import os
 import time
 from collections import Counter
 from dataclasses import replace
@@ -48,8 +49,9 @@ def lead_ups(model, early):
 
     detector, ring, footage = Detector(model, OPTIONS), Ring(), []
     for t, frame in early:
-        ring.add(frame, t)
-        for event in detector.update(frame, t):
+        events = detector.update(frame, t)
+        ring.add(frame, t, detector.block_scores.values())
+        for event in events:
             if event.event == "started":
                 mark = Mark(event.kind, boxes=[event.box])
                 footage.append(Footage("alarm", decoded(ring.lead_up(frame, t)), [mark]))
@@ -117,7 +119,7 @@ def changes(figures):
 @pytest.mark.timeout(1800)
 def test_taught_false_alarms_go_from_later_footage_and_plumes_stay(real_data):
     cv2.setNumThreads(1)
-    model = load_model()
+    model = load_model(os.environ.get("PLUMEWATCH_MODEL"))
     totals, plumes, costs = {way: Counter() for way in (whole_clip, lead_ups)}, [], []
     print(f"\nModel {model.version} at sensitivity {OPTIONS.sensitivity}; 'there' is at a taught place")
     for clip in load_datasets([real_data / "clips"]).clips:

@@ -1,6 +1,5 @@
 """Needs $HOME_ASSISTANT_PYTHON: see docs/home-assistant.md."""
 
-
 import pytest
 from node.test_integrations import home_assistant
 from support.mosquitto import mosquitto, wait_until  # noqa: F401

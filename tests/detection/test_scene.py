@@ -30,7 +30,9 @@ def test_an_exposure_jump_is_no_change(gain):
 def test_shake_is_no_change(down, right):
     moved = np.roll(PICTURE, (down, right), axis=(1, 2))
     assert shake(PICTURE[0], moved[0]) == (down, right)
-    assert levels(Scene(FAR, PICTURE, 0).look(moved, 60).luma_change).max() <= 2
+    # Exposure is matched first, so a shift leaves a small error in gain, but no edges.
+    change = Scene(FAR, PICTURE, 0).look(moved, 60).luma_change
+    assert (levels(change) <= 0.02 * moved[0] + 0.5).all()
 
 
 def test_haze_over_the_whole_view_is_not_taken_for_exposure():

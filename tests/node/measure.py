@@ -48,11 +48,16 @@ def footprint(folder, source, cameras="1"):
                     time.sleep(5)
                     before = cpu_seconds(node.pid)
                     time.sleep(60)
-                    print(f"{(cpu_seconds(node.pid) - before) * 60:.0f} CPU seconds an hour")
+                    cost = (cpu_seconds(node.pid) - before) * 60 / int(cameras)
+                    print(f"{cost:.0f} CPU seconds per camera-hour")
                     print(f"{megabytes(node.pid, 'VmHWM'):.0f} MB resident at most")
                     print(f"{megabytes(node.pid, 'RssFile'):.0f} MB of it shared library pages")
                     print(f"{len(heard.payloads('plumewatch/+/+/event'))} events")
                 node.terminate()
+        # A starved node decodes only key frames, and would look cheap.
+        heard.wait("plumewatch/+/availability", b"offline")
+        health = heard.json("plumewatch/+/status")[-1]["cameras"]
+        print("frames a second, which should be 2:", *(camera["fps"] for camera in health.values()))
     print(f"first verdict: {statistics.median(walls):.2f} s, {statistics.median(cpus):.2f} s of CPU")
 
 

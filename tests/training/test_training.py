@@ -123,6 +123,17 @@ def test_a_kind_that_a_set_does_not_label_is_unknown_and_not_clear(corpus):
     assert label[0, 0, 1] == CLEAR and label[80, 72, 1] >= SOMEWHERE
 
 
+def test_a_fire_late_in_a_long_clip_is_still_learned_from(tmp_path):
+    scene = SyntheticScene(fire_at=330, size=(64, 48))
+    for index in range(700):
+        save(tmp_path / f"late/frame{index}.jpg", scene.frame(index / 2))
+    (tmp_path / "clips.csv").write_text(
+        "path,scene,split,smoke,fire,onset_s,interval_s\nlate,a,train,no,yes,330,0.5"
+    )
+    corpus = load_corpus(load_datasets([tmp_path]))
+    assert (len(corpus.clear_clips[0].frames), len(corpus.fire_clips[0].frames)) == (300, 40)
+
+
 def test_unknown_blocks_teach_nothing_and_a_box_asks_only_for_its_best_block():
     logits = torch.zeros(1, 6, 4, 4)
     logits[0, 0, 0, :2] = torch.tensor([3.0, -3.0])

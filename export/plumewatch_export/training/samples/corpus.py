@@ -20,7 +20,7 @@ from plumewatch_export.training.samples.labels import CLEAR, SOMEWHERE, SURE, UN
 
 _SHORTEST_STEP = 0.16
 _MOST_FRAMES = 600
-"""Of one clip. With the step above, 100 s of video; a longer clip is thinned no further but cut."""
+"""Of one clip: about 100 s of video, at most half of it from before the fire starts."""
 _EARLY_LOOKS = 14
 _SETTLED_LOOKS = 4
 
@@ -121,7 +121,9 @@ def _shelve_clip(corpus: Corpus, clip: Clip) -> None:
         times.append(t)
         frames.append(shrink(frame, size))
         boxes.append(marked)
-        if len(frames) >= _MOST_FRAMES and (marked == []) == clip.is_clear:
+        if marked == [] and not clip.is_clear and len(frames) > _MOST_FRAMES // 2:
+            del times[0], frames[0], boxes[0]
+        if len(frames) >= _MOST_FRAMES:
             break
     if len(frames) < 2:
         return
@@ -134,7 +136,7 @@ def _shelve_clip(corpus: Corpus, clip: Clip) -> None:
         return
     if clip.union and clip.smoke == "yes":
         _shelve_plume(corpus, Reel(clip.scene, frames, times, [], sparse), boxes, onset, clip.union)
-    elif not sparse and "yes" in (clip.smoke, clip.fire):
+    elif not sparse and len(frames) - onset > 1 and "yes" in (clip.smoke, clip.fire):
         burning = frames[onset:]
         corpus.fire_clips.append(Reel(clip.scene, burning, times[onset:], _unboxed_labels(clip, burning)))
 

@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -19,6 +20,14 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip(f"needs real footage in {REAL_DATA} (set PLUMEWATCH_DATA)")
     return REAL_DATA
+
+
+@pytest.fixture(autouse=True)
+def _default_log_levels():
+    """A command that runs in this process sets log levels, which would reach the next test."""
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("plumewatch"):
+            logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.hookimpl(wrapper=True)

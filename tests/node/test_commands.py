@@ -1,6 +1,7 @@
 """Operators are in control, and nothing that they send by mistake harms the node."""
 
 import json
+import time
 from types import SimpleNamespace
 
 import cv2
@@ -16,6 +17,7 @@ from plumewatch.detection.options import Options
 from plumewatch.detection.sight import Sight
 from plumewatch.errors import BadInput
 from plumewatch.events import Event
+from plumewatch.link import Link
 from plumewatch.node import desk
 from plumewatch.node.commands import heading_of, parse_command
 from plumewatch.node.drill import DrillRun
@@ -66,6 +68,16 @@ def test_retained_and_replayed_commands_are_not_run(settings, heard, world):
         heard.publish(f"{YARD}/command", {"command": "sensitivity", "value": 0.1, "id": "first"})
         heard.wait_json(f"{YARD}/reply", lambda reply: "not run again" in (reply["warning"] or ""))
         assert state(heard)["sensitivity"] == 0.9
+
+
+def test_messages_that_outrun_the_new_connection_are_answered(settings, heard, world, monkeypatch):
+    hold = Link._hold
+    monkeypatch.setattr(Link, "_hold", lambda link, connection: time.sleep(0.5) or hold(link, connection))
+    heard.publish(f"{YARD}/command", {"command": "snooze", "minutes": 600}, retain=True)
+    heard.publish("plumewatch/barn/removed/fault", "OFF", retain=True)
+    with running(settings(), world):
+        assert "retained" in heard.wait_json(f"{YARD}/reply")["error"]
+        heard.wait("plumewatch/barn/removed/fault", b"")
 
 
 def test_bad_commands_are_answered_with_the_cause_and_change_nothing(settings, heard, world):

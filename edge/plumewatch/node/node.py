@@ -230,16 +230,16 @@ class Node:
         name = message.topic.split("/")[-2]
         topics, post = self._topics.camera(name), self._posts.get(name)
         if post and message.topic == topics.command:
-            post.command(message, now, partial(self._publish, now))
+            post.command(message, now)
         elif not post and is_name(name) and name not in RESERVED_NAMES:
-            self._disown(name, message, now)
+            self._disown(name, message)
 
-    def _disown(self, name: str, message: Message, now: Stamp) -> None:
+    def _disown(self, name: str, message: Message) -> None:
         """Answer for a camera that the settings do not have: its old states would claim that all is clear."""
         topics = self._topics.camera(name)
         if message.topic == topics.command:
             reply = refusal(message, f"no such camera; this node has {', '.join(self._posts)}")
-            self._sender.send_once(topics.reply, reply.to_json(), now)
+            self._sender.answer(topics.reply, reply.to_json())
         elif message.retained:
             for topic in retained_topics(topics):
-                self._sender.send_once(topic, b"", now, retain=True)
+                self._sender.answer(topic, b"", retain=True)

@@ -68,10 +68,8 @@ class Post:
             return View(fault="no frames: the recording has ended")
         return view
 
-    def command(self, message: Message, now: Stamp, update_states: Callable[[], None]) -> None:
-        reply = self._desk.answer(message, now)
-        update_states()  # So that whoever gets the reply already has the new state.
-        self._sender.send_once(self.reporter.topics.reply, reply.to_json(), now)
+    def command(self, message: Message, now: Stamp) -> None:
+        self._sender.answer(self.reporter.topics.reply, self._desk.answer(message, now).to_json())
 
     def _hear(self, news: Finding | Attachments | None) -> None:
         if isinstance(news, Finding):

@@ -5,10 +5,11 @@ most one picture ahead of a new alarm.
 """
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from plumewatch.connection import Connection, Refused
+from plumewatch.connection import Connection, Message, Refused
 from plumewatch.node import clock
 from plumewatch.node.album import Album, Picture
 from plumewatch.node.budget import Budget
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 FIRST_REST, LONGEST_REST = 2.0, 60.0
 """Seconds before a refused topic is tried again."""
+MAX_ANSWERS = 1000
 _OVERHEAD = 200  # Bytes of TCP, TLS and MQTT around one message and its acknowledgement.
 _ROOM_FOR_EVENTS = 500_000  # Bytes that pictures give up when the card is full.
 
@@ -40,6 +42,7 @@ class Sender:
         self._wire = Wire(wake)
         self._states: dict[str, bytes] = {}
         self._unsent_states: dict[str, None] = {}
+        self._answers: deque[Message] = deque(maxlen=MAX_ANSWERS)
         self._rests: dict[str, tuple[float, float]] = {}  # By topic: until when, and how long that was.
         self._refused_cameras: dict[str, str] = {}
         self._event: Entry | None = None
@@ -73,8 +76,9 @@ class Sender:
             self.album.free(_ROOM_FOR_EVENTS)
             self.outbox.save_unsaved()
 
-    def send_once(self, topic: str, payload: bytes, now: Stamp, *, retain: bool = False) -> None:
-        self._send(topic, payload, now, lambda error: None, retain)
+    def answer(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
+        """Send this once. It waits for a connection, since a message can arrive before `use` is called."""
+        self._answers.append(Message(topic, payload, retain))
 
     def pump(self, now: Stamp) -> None:
         """Take in the broker's answers, and send what can go now."""
@@ -89,8 +93,12 @@ class Sender:
             self._send_event(entry, now)
         if not self._event:
             self._send_states(now, largest=float("inf"))
-            while not self._picture and (picture := self.album.next(resting)):
-                self._send_picture(picture, now)
+        # After the states, so that whoever gets a reply already has the new state.
+        while self._answers:
+            topic, payload, retain = self._answers.popleft()
+            self._send(topic, payload, now, lambda error: None, retain)
+        while not (self._event or self._picture) and (picture := self.album.next(resting)):
+            self._send_picture(picture, now)
 
     def _send_states(self, now: Stamp, largest: float) -> None:
         for topic in list(self._unsent_states):

@@ -80,6 +80,23 @@ def test_a_second_fire_is_not_hidden_by_an_open_alarm():
     assert [event and event.event for event in events] == ["started", None, "started"]
 
 
+@pytest.mark.parametrize(("lasted", "news"), [(5, None), (300, "started")])
+def test_a_fire_beside_an_old_alarm_is_news_but_a_young_fire_may_show_in_parts(lasted, news):
+    alarms = Alarms()
+    alarms.report("fire", NEAR, confirmed(HERE), 0)
+    alarms.watched(("fire",), lasted)
+    event = alarms.report("fire", NEAR, confirmed(Box(0.5, 0.1, 0.6, 0.2)), 1)
+    assert (event and event.event) == news
+
+
+def test_a_fire_that_spreads_and_flares_up_again_stays_one_alarm():
+    alarms = Alarms()
+    for minute, left in enumerate([0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.0, 0.8]):
+        alarms.watched(("fire",), 60)
+        alarms.report("fire", NEAR, confirmed(Box(left, 0.5, left + 0.1, 0.6)), 60 * minute)
+    assert len(alarms.latest) == 1
+
+
 def test_alarms_do_not_flood():
     alarms = Alarms()
     for x in np.arange(0, 1, 0.15):

@@ -22,6 +22,7 @@ from plumewatch.broker import Broker
 from plumewatch.detection.options import DEFAULT_REACH, DEFAULT_SENSITIVITY, MAX_REACH
 from plumewatch.errors import BadInput
 from plumewatch.events import Kind
+from plumewatch.text_files import read_text
 from plumewatch.topics import DISCOVERY_PREFIX, RESERVED_NAMES
 from plumewatch.validation import Checked, Fraction, Name, Polygons, explain
 
@@ -61,7 +62,7 @@ class BrokerSettings(Checked):
         """The address with its credentials. Reads `password_file`."""
         given = self.model_dump(exclude={"url", "password_file"}, exclude_none=True)
         if self.password_file:
-            given["password"] = _read_text(self.password_file).rstrip("\r\n")
+            given["password"] = read_text(self.password_file, MAX_FILE_BYTES).rstrip("\r\n")
         return replace(Broker.parse(self.url), **given)
 
 
@@ -228,20 +229,9 @@ def _from_here(name: str) -> str:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        document = tomllib.loads(_read_text(path))
+        document = tomllib.loads(read_text(path, MAX_FILE_BYTES))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path}: not valid TOML: {error}") from None
     if not document:
         raise BadInput(f"{path}: is empty; it needs at least [[cameras]] with a source")
     return document
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path}: larger than {MAX_FILE_BYTES:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError:
-        raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from None

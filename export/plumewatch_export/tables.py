@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plumewatch.errors import BadInput
+from plumewatch.text_files import read_text
 
-MAX_TEXT_BYTES = 64_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20  # Rows; a title and notes may stand above the header.
 
@@ -61,18 +61,6 @@ class Row:
         if text not in options:
             raise self.error(f"{column} must be one of {', '.join(options)}, not {self[column]!r}")
         return text
-
-
-def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    """A UTF-8 file's text, or BadInput naming the file and the cause."""
-    try:
-        if path.stat().st_size > limit:
-            raise BadInput(f"{path}: larger than {limit // 10**6} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')") from error
 
 
 def read_table(path: Path, required: Collection[str]) -> list[Row]:

@@ -11,8 +11,8 @@ from plumewatch.errors import BadInput
 from plumewatch.events import Kind
 from plumewatch.media.images import open_image
 from plumewatch.media.shots import check_file
+from plumewatch.text_files import read_text
 from plumewatch_export.datasets.classes import by_kind, kind_of
-from plumewatch_export.tables import read_text
 
 MAX_COCO_BYTES = 1_000_000_000
 

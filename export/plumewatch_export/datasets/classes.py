@@ -10,7 +10,7 @@ import yaml
 from plumewatch.boxes import Box
 from plumewatch.errors import BadInput
 from plumewatch.events import Kind
-from plumewatch_export.tables import read_text
+from plumewatch.text_files import read_text
 
 DESCRIPTIONS = ("data.yaml", "data.yml", "dataset.yaml")
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")

@@ -10,8 +10,8 @@ from typing import Any
 from plumewatch.boxes import Box
 from plumewatch.errors import BadInput
 from plumewatch.events import KINDS, Event, Kind
+from plumewatch.text_files import read_text
 from plumewatch_export.datasets import Data
-from plumewatch_export.tables import read_text
 
 
 class Recorded:

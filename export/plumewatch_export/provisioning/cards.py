@@ -13,9 +13,9 @@ from plumewatch.errors import BadInput
 from plumewatch.firstboot import profiles, system
 from plumewatch.firstboot.card import SETTINGS, SYSTEM, read_card
 from plumewatch.firstboot.partition import BootPartition, erase
+from plumewatch.text_files import read_text
 from plumewatch.updates.trust import key_text, read_keys
 from plumewatch_export.provisioning.plan import NO_PASSWORD, Plan
-from plumewatch_export.tables import read_text
 
 _CERTIFICATES = {"ca_file": "ca.pem", "cert_file": "client.pem", "key_file": "client.key"}
 _RESET_MODEM = ["touch", "/run/plumewatch/recover"]  # See systemd/plumewatch-recover.path.

@@ -12,10 +12,10 @@ from pydantic import Field, ValidationError
 from plumewatch import durable
 from plumewatch.broker import Broker
 from plumewatch.errors import BadInput
+from plumewatch.text_files import read_text
 from plumewatch.topics import DISCOVERY_PREFIX, ROOT, NodeTopics, birth
 from plumewatch.updates.topics import UpdateTopics
 from plumewatch.validation import Checked, Name, explain
-from plumewatch_export.tables import read_text
 
 LOGINS = "logins.json"
 HOME = "/etc/mosquitto"

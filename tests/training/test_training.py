@@ -18,6 +18,7 @@ from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch_export.datasets import load_datasets
 from plumewatch_export.datasets.folds import FOLDS, fold
 from plumewatch_export.training.export import check_agreement, real_views
+from plumewatch_export.training.fitting import CYCLE, learning_rate
 from plumewatch_export.training.loss import block_loss
 from plumewatch_export.training.network import GaborNetwork
 from plumewatch_export.training.quantising import quantise
@@ -143,6 +144,15 @@ def test_unknown_blocks_teach_nothing_and_a_box_asks_only_for_its_best_block():
     pull = logits.grad[0]
     assert pull[0, 0, 0] < 1000 * pull[0, 0, 1] < 0 < pull[0, 3, 3]
     assert not pull[0, 1:3].any() and not pull[1].any() and not pull[4:].any()
+
+
+@pytest.mark.parametrize("total", [300, CYCLE, 2200])
+def test_each_cycle_ends_cool_and_the_first_does_not_depend_on_what_follows(total):
+    rates = [learning_rate(done, total) for done in range(total)]
+    first = min(total, CYCLE)
+    assert min(rates) > 0 and max(rates[first - 1], rates[-1]) < max(rates) / 100
+    assert rates[:first] == [learning_rate(done, first) for done in range(first)]
+    assert total == first or max(rates) / 2 < max(rates[first:]) < max(rates)
 
 
 def test_training_with_nothing_known_to_be_clear_is_refused(corpus):

@@ -17,7 +17,10 @@ from plumewatch_export.training.rounds import Round, Rounds
 from plumewatch_export.training.samples.labels import CLEAR, SOMEWHERE
 
 BATCH = 64
+CYCLE = 1400
+"""Rounds after which the learning rate, having fallen to nothing, starts again somewhat lower."""
 _PEAK_RATE = 3e-3
+_RESTART_SHARE = 2 / 3
 _WARM_UP = 0.02
 _COOL_DOWN = 0.6
 _CHECKPOINT_INTERVAL = 30.0
@@ -64,11 +67,8 @@ class Fitting:
                     saved_at = time.monotonic()
 
     def _learn(self, samples: Round) -> float:
-        progress = (self.done + 0.5) / self._total
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = _PEAK_RATE * min(
-                progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN
-            )
+            optimiser.param_groups[0]["lr"] = learning_rate(self.done, self._total)
         views, labels, senses = (part.to(self._device) for part in samples[:3])
         shuffle = torch.Generator().manual_seed(self.done)
         losses = []
@@ -76,7 +76,7 @@ class Fitting:
         # Making a sample costs as much as learning from it, so each is also used mirrored.
         for mirrored in (False, True):
             for batch in torch.randperm(len(views), generator=shuffle).to(self._device).view(-1, BATCH):
-                seen, known = views[batch], labels[batch]
+                seen, known = views.index_select(0, batch), labels[batch]
                 if mirrored:
                     seen, known = seen.view(torch.int64).flip(2).view(torch.uint8), known.flip(3)
                 with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat16(self._device)):
@@ -108,6 +108,12 @@ class Fitting:
         }
         torch.save(state, buffer := io.BytesIO())
         durable.write(self._checkpoint, buffer.getvalue())
+
+
+def learning_rate(done: int, total: int) -> float:
+    cycle, within = divmod(done, CYCLE)
+    progress = (within + 0.5) / min(CYCLE, total - cycle * CYCLE)
+    return _PEAK_RATE * _RESTART_SHARE**cycle * min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -42,8 +42,10 @@ class Layer(nn.Module):
     def padding(self) -> int:
         return self.shape[1] // 2 * self.dilation
 
-    def forward(self, maps: Tensor) -> Tensor:
-        filtered = functional.conv2d(maps, self.kernels, None, self.stride, self.padding, self.dilation)
+    def forward(self, maps: Tensor, gains: Tensor | float = 1.0) -> Tensor:
+        """`gains` scale the input channels, which costs far less on the kernels than on the maps."""
+        kernels = self.kernels * gains
+        filtered = functional.conv2d(maps, kernels, None, self.stride, self.padding, self.dilation)
         return functional.relu(self.norm(filtered), inplace=True)
 
 
@@ -100,7 +102,8 @@ class GaborNetwork(nn.Module):
         """From uint8 views, batch × height × width × 8, to logits, batch × heads × block rows × columns."""
         planes = centred(views)
         fixed = self.front(planes[:, :1])
-        blocks = self.blocks(torch.cat([self.stem(planes * self.gains.to(planes.dtype)), fixed], 1))
+        first, second = self.stem
+        blocks = self.blocks(torch.cat([second(first(planes, self.gains)), fixed], 1))
         context = functional.interpolate(self.context(blocks), scale_factor=2)
         features = self.fusion(torch.cat([blocks, context], 1))
         with torch.autocast(views.device.type, enabled=False):

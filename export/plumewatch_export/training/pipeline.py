@@ -15,7 +15,7 @@ from plumewatch.detection.network import Network
 from plumewatch_export.datasets import Data
 from plumewatch_export.training.candidates import propose
 from plumewatch_export.training.export import check_agreement, pack, real_views
-from plumewatch_export.training.fitting import Fitting
+from plumewatch_export.training.fitting import CYCLE, Fitting
 from plumewatch_export.training.quantising import quantise
 from plumewatch_export.training.rounds import Rounds
 from plumewatch_export.training.samples.corpus import Corpus
@@ -23,7 +23,7 @@ from plumewatch_export.training.samples.episodes import Episodes
 from plumewatch_export.training.second_stages import fit_stages
 
 _SCOUT_SHARE = 0.2
-"""For this share of training, a quarter of the groups is kept back. The network at that point, the
+"""For this share of the first cycle, a quarter of the groups is kept back. The network at that point, the
 scout, later shows the verifier what mistakes look like on scenes that it has never seen."""
 _CANDIDATE_SHARE = 0.015
 
@@ -41,7 +41,7 @@ def train(data: Data, corpus: Corpus, out: Path, total: int, seed: int) -> None:
     def integer_graph() -> bytes:
         return quantise(copy.deepcopy(fitting.network).cpu().eval(), ranges)
 
-    scout_at = max(round(total * _SCOUT_SHARE), 1)
+    scout_at = max(round(min(total, CYCLE) * _SCOUT_SHARE), 1)
     if fitting.done <= scout_at:
         fitting.run(Rounds(Episodes(seen), seed), scout_at)
         durable.write(scout_file, integer_graph())

@@ -13,7 +13,7 @@ from plumewatch.detection.pace import FAR, NEAR, Pace
 from plumewatch.detection.picture import to_planes
 from plumewatch.detection.scene import Scene, View
 from plumewatch.errors import BadInput
-from plumewatch_export.training.samples import fires, nuisances, optics, weather
+from plumewatch_export.training.samples import flames, nuisances, optics, smokes, weather
 from plumewatch_export.training.samples.corpus import Corpus, Reel
 from plumewatch_export.training.samples.labels import (
     SOMEWHERE,
@@ -55,7 +55,7 @@ class Episodes:
             (1.5, FAR, corpus.flame_photos, self._burning),
             (20, NEAR, corpus.clear_clips, self._clear),
             (12, NEAR, corpus.clear_photos, self._clear),
-            (3, NEAR, corpus.clear_lookouts, self._clear),
+            (4, NEAR, corpus.clear_lookouts, self._clear),
             (7, NEAR, corpus.fire_clips, self._burning),
             (4, NEAR, corpus.flame_photos, self._burning),
             (3, NEAR, corpus.smoke_photos, self._burning),
@@ -88,7 +88,7 @@ class Episodes:
         look = int(rng.integers(len(reel.frames)))
         take = cut(rng, reel, [look], NEAR, between(rng, 0.5, 1.3), marked_spot(rng, reel.labels[look]))
         if not take.labels.any() and rng.random() < 0.12:
-            (fires.rendered_smoke if rng.random() < 0.7 else fires.rendered_flame)(rng, take)
+            (smokes.rendered_smoke if rng.random() < 0.7 else flames.rendered_flame)(rng, take)
         optics.film(rng, take, noiseless=False)
         return _sample(View.of_photo(to_planes(take.frames[0])), take, 0, "photo")
 
@@ -104,6 +104,8 @@ class Episodes:
         self._ignite(rng, take)
         if rng.random() < (0.07 if reel.sparse else 0.13):
             nuisances.on_the_lens(rng, take)
+        if take.pace is NEAR and rng.random() < 0.14:
+            nuisances.crawler(rng, take)
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 
@@ -141,25 +143,34 @@ class Episodes:
             weather.warm_light(rng, take)
         if not lookout and rng.random() < 0.07:
             nuisances.sign(rng, take)
+        if not lookout and rng.random() < 0.08:
+            optics.reflection(rng, take, other_picture())
         if not lookout and rng.random() < 0.04:
             nuisances.screen(rng, take, other_picture())
 
     def _ignite(self, rng: Generator, take: Take) -> None:
-        lifted_plumes, fire_clips = self._corpus.young_plumes, self._corpus.fire_clips
+        lifted_plumes = self._corpus.young_plumes
         if rng.random() < (0.55 if take.pace is FAR else 0.33):
-            if lifted_plumes and take.pace is FAR and take.outdoors and rng.random() < 0.3:
-                fires.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
+            lookout = take.pace is FAR and take.outdoors
+            if lookout and rng.random() < 0.15:
+                # Shadows on the ground must not explain away what is dark in the sky.
+                if rng.random() < 0.6:
+                    weather.cloud_shadows(rng, take, faintest=0.25)
+                smokes.sooty_smoke(rng, take)
+            elif lifted_plumes and lookout and rng.random() < 0.33:
+                smokes.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
             elif self._corpus.smoke_photos and rng.random() < 0.22:
-                fires.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
+                smokes.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
             elif take.pace is not FAR and rng.random() < (0.4 if len(take.frames) > 13 else 0.1):
-                fires.smoke_everywhere(rng, take)
+                smokes.smoke_everywhere(rng, take)
             else:
-                fires.rendered_smoke(rng, take)
-        if rng.random() < (0.06 if take.pace is FAR else 0.3):
-            if fire_clips and rng.random() < 0.45:
-                fires.lifted_flame(rng, take, self._pick(rng, fire_clips))
+                smokes.rendered_smoke(rng, take)
+        if rng.random() < (0.06 if take.pace is FAR else 0.36):
+            real_flames = self._corpus.fire_clips if rng.random() < 0.6 else self._corpus.flame_photos
+            if real_flames and rng.random() < 0.55:
+                flames.lifted_flame(rng, take, self._pick(rng, real_flames))
             else:
-                fires.rendered_flame(rng, take)
+                flames.rendered_flame(rng, take)
 
     def _plume(self, rng: Generator, shelf: list[Reel], pace: Pace) -> Take:
         reel = self._pick(rng, shelf)
@@ -178,7 +189,8 @@ class Episodes:
     def _burning(self, rng: Generator, shelf: list[Reel], pace: Pace) -> Take:
         reel = self._pick(rng, shelf)
         looks = _looks(rng, reel, pace)[:8]
-        take = cut(rng, reel, looks, pace, between(rng, 0.5, 1.6), marked_spot(rng, reel.labels[looks[-1]]))
+        zoom = between(rng, 0.5, 1.6) if rng.random() < 0.85 else between(rng, 1.6, 4)
+        take = cut(rng, reel, looks, pace, zoom, marked_spot(rng, reel.labels[looks[-1]]))
         if len(reel.frames) == 1:
             smoke, flame = (
                 cv2.blur(cv2.resize((known >= SOMEWHERE).astype(np.float32), (WIDTH, HEIGHT)), (5, 5))
@@ -192,6 +204,9 @@ class Episodes:
                     np.minimum(take.labels, UNKNOWN, out=take.labels)
             else:
                 weather.churn(rng, take, smoke, between(rng, 1.2, 4), between(rng, 0.05, 0.6))
+        if (take.labels[:, 1] >= SOMEWHERE).any() and rng.random() < 0.3:
+            np.minimum(take.labels[:, 0], UNKNOWN, out=take.labels[:, 0])
+            optics.reflection(rng, take, self._pick(rng, self._backdrops).frames[0])
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 

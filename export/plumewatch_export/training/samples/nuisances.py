@@ -111,6 +111,29 @@ def screen(rng: Generator, take: Take, programme: Frame) -> None:
         Layer(left, top, np.ones(size[::-1], np.float32), shown).paint(frame)
 
 
+def crawler(rng: Generator, take: Take) -> None:
+    """An insect or spider that walks on the glass: blurred like smoke, but of one shape and with no root."""
+    grey = rng.uniform(170, 255) if rng.random() < 0.5 else rng.uniform(0, 70)
+    colour, opacity = flat((grey, grey, grey), SHAPE), rng.uniform(0.55, 1)
+    length, slim = between(rng, 4, 24), rng.uniform(0.35, 0.9)
+    blur, thickness = between(rng, 0.7, 6), round(between(rng, 1, 3))
+    bearings = rng.uniform(0, 2 * np.pi, rng.choice((0, 6, 6, 8)))
+    legs = length * rng.uniform(1.2, 2.8) * np.stack([np.cos(bearings), np.sin(bearings)], axis=1)
+    looks = len(take.frames)
+    headings = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, between(rng, 0.02, 0.3), looks))
+    strides = between(rng, 0.3, 7) * (1 + rng.random() * np.sin(np.arange(looks) / 4 + rng.uniform(0, 7)))
+    path = np.cumsum(strides[:, None] * np.stack([np.cos(headings), np.sin(headings)], axis=1), axis=0)
+    path += anywhere(rng) - path[looks * 2 // 3]
+    for look in range(max(int(rng.integers(-looks, looks - 1)), 0), looks):
+        marks, centre = np.zeros(SHAPE, np.uint8), path[look].round().astype(int)
+        axes = (round(length), round(length * slim))
+        cv2.ellipse(marks, centre.tolist(), axes, np.degrees(headings[look]), 0, 360, (255,), -1)
+        for tip in centre + legs + rng.normal(0, 0.2 * length, legs.shape):
+            cv2.line(marks, centre.tolist(), tip.astype(int).tolist(), (230,), thickness)
+        alpha = cv2.GaussianBlur(marks, (0, 0), blur) * np.float32(opacity / 255)
+        Layer(0, 0, alpha, colour).paint(take.frames[look])
+
+
 def on_the_lens(rng: Generator, take: Take) -> None:
     """Rain, insects, drops, flare and cobwebs: out of focus, and often lit by the camera's own lamp."""
     kind = rng.choice(("rain", "insect", "disc", "disc", "web"))
@@ -120,8 +143,7 @@ def on_the_lens(rng: Generator, take: Take) -> None:
     anchors, thickness = [anywhere(rng) for _ in range(rng.integers(1, 5))], round(between(rng, 1, 8))
     ways, comes = rng.normal(0, 120, (4, 2)), rng.integers(-len(take.frames), len(take.frames))
     radius, sway = round(between(rng, 4, 26)), between(rng, 0.3, 5)
-    legs = rng.uniform(-2.2, 2.2, (rng.choice((0, 6, 8)), 2))
-    crawl, slim = between(rng, 0.002, 0.04), min(rng.uniform(0.35, 1.3), 1)
+    drift, slim = between(rng, 0.002, 0.04), min(rng.uniform(0.35, 1.3), 1)
     for look, frame in enumerate(take.frames):
         marks = np.zeros(SHAPE, np.uint8)
         if kind == "rain":
@@ -133,13 +155,10 @@ def on_the_lens(rng: Generator, take: Take) -> None:
             cv2.polylines(marks, [flight.astype(np.int32)], False, (255,), thickness)
         for anchor, way in zip(anchors, ways, strict=False):
             if kind == "disc" and look >= comes:
-                centre = (anchor + way * (look - len(take.frames) / 2) * crawl).astype(int).tolist()
+                centre = (anchor + way * (look - len(take.frames) / 2) * drift).astype(int).tolist()
                 cv2.ellipse(
                     marks, centre, (radius, round(radius * slim)), way[0] + sway * look, 0, 360, (255,), -1
                 )
-                for leg in legs:
-                    tip = centre + (leg + rng.normal(0, 0.12, 2)) * radius
-                    cv2.line(marks, centre, tip.astype(int).tolist(), (220,), thickness // 3 + 1)
             elif kind == "web":
                 thread = np.array([anchor - way * 2, anchor + rng.normal(0, sway, 2), anchor + way * 2])
                 cv2.polylines(marks, [thread.astype(np.int32)], False, (255,), thickness)

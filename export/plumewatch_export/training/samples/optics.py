@@ -25,6 +25,12 @@ def nightfall(rng: Generator, take: Take) -> None:
         _tone(frame, gains, gamma)
 
 
+def reflection(rng: Generator, take: Take, picture: Frame) -> None:
+    """Another scene shows in the glass, which pales what is behind it and lends it a foreign texture."""
+    ghost, share = cv2.resize(picture, (WIDTH, HEIGHT)), rng.uniform(0.15, 0.5)
+    take.frames = [cv2.addWeighted(frame, 1 - share / 2 - share**2, ghost, share, 0) for frame in take.frames]
+
+
 @cache
 def _grain() -> Array:
     """Unit noise, mostly in luma as a sensor's is after processing."""
@@ -58,9 +64,12 @@ def film(rng: Generator, take: Take, noiseless: bool) -> None:
         flames = take.labels[grey_from:, KINDS.index("fire")]
         np.minimum(flames, UNKNOWN, out=flames)
     saturation = between(rng, 0.6, 1.35)
+    hue = cv2.Rodrigues(np.full(3, rng.normal(0, rng.choice((0.03, 0.03, 0.12)))))[0]
     jitter = rng.choice((0, 0.15, 0.5, 2.5), p=(0.55, 0.22, 0.15, 0.08))
     pan = rng.normal(0, 1.5, 2) * (take.pace is not FAR and rng.random() < 0.06)
     blur = between(rng, 0.4, 1.3) if rng.random() < 0.2 else 0
+    # Without this, the network learns from enlarged footage that fire is always soft.
+    sharpening = between(rng, 0.5, 3) if not blur and rng.random() < 0.25 else 0
     noise = between(rng, 0.4, 4) if rng.random() < (0.9 if noiseless else 0.4) else 0
     quality = int(rng.integers(45, 95)) if rng.random() < 0.25 else 0
 
@@ -71,13 +80,15 @@ def film(rng: Generator, take: Take, noiseless: bool) -> None:
             frame = cv2.warpAffine(frame, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
         if blur:
             frame = cv2.GaussianBlur(frame, (5, 5), blur)
+        if sharpening:
+            frame = cv2.addWeighted(frame, 1 + sharpening, cv2.blur(frame, (3, 3)), -sharpening, 0)
         _tone(frame, gains * exposure[look], gammas[look], lift)
         if noise:
             top, left = rng.integers(HEIGHT * 3), rng.integers(WIDTH * 3)
             grain = _grain()[top : top + HEIGHT, left : left + WIDTH]
             frame = cv2.addWeighted(frame, 1, grain, noise, 0, dtype=cv2.CV_8U)
         vivid = saturation * (look < grey_from)
-        frame = cv2.transform(frame, vivid * np.eye(3) + (1 - vivid) * mix)
+        frame = cv2.transform(frame, vivid * hue + (1 - vivid) * mix)
         if quality:
             decoded = cv2.imdecode(cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1], 1)
             assert decoded is not None

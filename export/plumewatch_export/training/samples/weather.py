@@ -51,11 +51,11 @@ def wind(rng: Generator, take: Take) -> None:
     churn(rng, take, patches, between(rng, 0.3, 5), slowest=0.15)
 
 
-def cloud_shadows(rng: Generator, take: Take) -> None:
+def cloud_shadows(rng: Generator, take: Take, faintest: float = 0.08) -> None:
     wide = between(rng, 12, 160)
     swirl, edge, cover = (wide, wide / between(rng, 1.6, 9)), between(rng, 0.7, 4), rng.normal(-0.2, 1.2)
     origin, speed = rng.uniform(0, 16, 2), rng.normal(0, 0.2 if take.pace is FAR else 0.08, 2)
-    depth = between(rng, 0.08, 0.5) * (1 - take.sky())
+    depth = between(rng, faintest, 0.5) * (1 - take.sky())
     floor = float(np.percentile(take.frames[0][::8, ::8], 5)) * rng.uniform(0, 0.9)
     for look, frame in enumerate(take.frames):
         x, y = origin + speed * look

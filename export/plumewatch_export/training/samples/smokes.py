@@ -1,6 +1,7 @@
-"""Smoke and flame added to a clear take, rendered or lifted from real footage."""
+"""Smoke added to a clear take, rendered or lifted from real footage."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,44 +9,20 @@ from numpy.random import Generator
 
 from plumewatch.arrays import Array, Frame
 from plumewatch.detection.pace import FAR
-from plumewatch.synthetic.flame import Flame, paled
 from plumewatch.synthetic.layer import Colour, Layer, displaced, flat, turbulence
 from plumewatch.synthetic.plume import Plume
 from plumewatch_export.training.samples.corpus import Reel
+from plumewatch_export.training.samples.ignition import first_look, ground
 from plumewatch_export.training.samples.labels import (
     SOMEWHERE,
     SURE,
     UNKNOWN,
-    flame_coloured,
-    visible_flame,
     visible_smoke,
 )
 from plumewatch_export.training.samples.take import HAZE, HEIGHT, SHAPE, WIDTH, Take, between
 
 _LEAST_AREA = {"far": 9, "near": 90}
 """Pixels of plain contrast. At two looks a second there is time to wait for more."""
-
-
-def _root(rng: Generator, take: Take) -> tuple[float, float] | None:
-    """A place on the ground; seen from a lookout, most of the ground lies just under the horizon."""
-    for _ in range(6):
-        x = rng.uniform(8, WIDTH - 8)
-        if take.outdoors:
-            y = take.horizon[int(x)] + (rng.exponential(24) if rng.random() < 0.7 else -rng.uniform(0, HAZE))
-        else:
-            y = rng.uniform(0.3, 1.0) * HEIGHT - 1
-        if 10 < y < HEIGHT:
-            blue, _, red = take.frames[0][int(y), int(x)].tolist()
-            if take.outdoors or not (blue > 120 and blue > red + 20):
-                return x, y
-    return None
-
-
-def _first_look(rng: Generator, take: Take) -> float:
-    """When the fire starts, in looks; one time in five it was burning before the first."""
-    if rng.random() < 0.2:
-        return -rng.uniform(1, 25)
-    return rng.uniform(0, max(len(take.frames) - 2.5, 0.5))
 
 
 def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant: bool) -> Colour:
@@ -67,7 +44,7 @@ def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant
 
 
 def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None = None) -> None:
-    if not (root := root or _root(rng, take)):
+    if not (root := root or ground(rng, take)):
         return
     distant = take.pace is FAR and (take.outdoors or rng.random() < 0.5)
     size = between(rng, 8 if take.outdoors else 16, 130) if distant else between(rng, 28, 330)
@@ -86,7 +63,10 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
         seed=int(rng.integers(1 << 20)),
     )
     # A slow plume needs a head start to be seen within a take.
-    start = _first_look(rng, take) - rng.uniform(0, life / 3) * (life > 12)
+    start = first_look(rng, take) - rng.uniform(0, life / 3) * (life > 12)
+    if rng.random() < 0.15:
+        # In a wind, young smoke hugs the ground.
+        plume = replace(plume, lean=rng.choice((-1, 1)) * rng.uniform(1.3, 1.7))
     fade = 1 if rng.random() < 0.6 else rng.uniform(1, 0.3 * size)
     ridge = root[1] - rng.uniform(0, 0.25) * size if rng.random() < 0.35 else math.inf
     slope = rng.normal(0, 0.15)
@@ -99,18 +79,50 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
             take.mark(look, "smoke", _paint_smoke(take, frame, layer))
 
 
+def sooty_smoke(rng: Generator, take: Take) -> None:
+    """Dark puffs that climb into the sky over the horizon, from a root that haze hides."""
+    x = rng.uniform(8, WIDTH - 8)
+    y = take.horizon[int(x)] - rng.uniform(-4, HAZE)
+    if not 25 < y < HEIGHT:
+        return
+    # Darker than all the sky above it, or it would be a cloud.
+    sky, life = take.frames[0][max(int(y) - 70, 0) : int(y) - 10, int(x)].min(axis=0), between(rng, 3, 14)
+    blue, green, red = (
+        sky * (1 - between(rng, 0.1, 0.55) * rng.uniform((1, 0.9, 0.7), (1.2, 1, 1)))
+    ).tolist()
+    plume = Plume(
+        (x, y),
+        between(rng, 16, 90),
+        life,
+        growth=rng.uniform(0, 1) * life,
+        lean=rng.normal(0, 0.7),
+        spread=between(rng, 0.16, 0.4),
+        density=between(rng, 0.7, 3),
+        colour=(blue, green, red),
+        roughness=rng.uniform(0.4, 1.2),
+        puffiness=rng.uniform(0.5, 1.3),
+        seed=int(rng.integers(1 << 20)),
+    )
+    start, haze = first_look(rng, take) - life / 4, between(rng, 0.1, 0.7) * plume.size
+    for look, frame in enumerate(take.frames):
+        if layer := plume.layer(look - start):
+            above = y - layer.top - np.arange(len(layer.alpha), dtype=np.float32)[:, None]
+            np.multiply(layer.alpha, np.clip(above / haze, 0, 1) ** 1.5, out=layer.alpha)
+            take.mark(look, "smoke", _paint_smoke(take, frame, layer))
+
+
 def lifted_smoke(rng: Generator, take: Take, added: list[Array]) -> None:
-    if not (root := _root(rng, take)):
+    if not (root := ground(rng, take)):
         return
     scale, gain = between(rng, 0.22, 0.9), between(rng, 0.5, 1.6)
     if rng.random() < 0.2:
         gain *= -0.7
     height, width = added[0].shape[:2]
-    across, down = scale * between(rng, 0.75, 1.33) * rng.choice((-1, 1)), scale * between(rng, 0.75, 1.33)
+    across, down = scale * between(rng, 0.75, 1.33) * rng.choice((-1, 1)), scale * between(rng, 0.5, 1.33)
     shear = rng.normal(0, 0.25) * scale
     left = root[0] - across * width / 2 - shear * height * 0.85
     matrix = np.array([[across, shear, left], [0, down, root[1] - down * height * 0.85]])
-    start = round(max(_first_look(rng, take), -4)) - 1
+    start = round(max(first_look(rng, take), -4)) - 1
     for look, frame in enumerate(take.frames):
         if look >= start:
             change = cv2.blur(added[min(look - start, len(added) - 1)], (2, 2)) * gain
@@ -122,7 +134,7 @@ def lifted_smoke(rng: Generator, take: Take, added: list[Array]) -> None:
 def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
     """Real smoke, cut from a photo by its outline, that swells from the ground and boils."""
     label = reel.labels[0]
-    if label is None or not (label[::4, ::4, 0] == SURE).any() or not (root := _root(rng, take)):
+    if label is None or not (label[::4, ::4, 0] == SURE).any() or not (root := ground(rng, take)):
         return
     outline = (label[..., 0] >= SOMEWHERE).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(outline)
@@ -137,7 +149,7 @@ def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
             shading * rng.uniform(0.1, 0.4) + _smoke_colour(rng, take, root, True), 0, 255
         ).astype(np.uint8)
     full = (between(rng, 14, 90) if distant else between(rng, 35, 170)) / max(width, height)
-    opacity, start, swelling = rng.uniform(0.4, 1), _first_look(rng, take), between(rng, 2, 15)
+    opacity, start, swelling = rng.uniform(0.4, 1), first_look(rng, take), between(rng, 2, 15)
     origin, speed = rng.uniform(0, 16), between(rng, 0.3, 1) if take.pace is FAR else between(rng, 0.06, 0.6)
     for look, frame in enumerate(take.frames):
         if look > start:
@@ -185,63 +197,7 @@ def smoke_everywhere(rng: Generator, take: Take) -> None:
             take.mark(look, "smoke", np.clip(blocks, UNKNOWN, SOMEWHERE))
 
 
-def rendered_flame(rng: Generator, take: Take) -> None:
-    if not (root := _root(rng, take)):
-        return
-    width = between(rng, 3.5, 90 if rng.random() < 0.75 else 9)
-    dark = take.frames[0][::8, ::8].mean() < 60
-    infrared = dark and rng.random() < 0.35
-    if infrared:
-        take.frames = [cv2.merge([frame[..., 1]] * 3) for frame in take.frames]
-    flame = Flame(
-        root,
-        width,
-        width * between(rng, 0.7, 2.6),
-        lean=rng.normal(0, 0.3),
-        heat=between(rng, 0.6, 3) if dark else rng.uniform(0.3, 1.3),
-        glow=rng.uniform(0, 0.5 if dark else 0.15),
-        opacity=min(rng.uniform(0.6, 1.6), 1),
-        pallor=1 if infrared else rng.uniform(0.3, 0.75) if rng.random() < 0.25 else 0,
-        tearing=between(rng, 0.8, 2.5),
-        seed=int(rng.integers(1 << 20)),
-    )
-    if rng.random() < 0.25:
-        rendered_smoke(rng, take, (root[0], max(root[1] - flame.height / 2, 1)))
-    start = _first_look(rng, take) if rng.random() < 0.4 else 0
-    for look, frame in enumerate(take.frames):
-        if look >= start:
-            t = look * 0.5 + rng.uniform(0, 0.2)
-            flame.light(frame, t)
-            _paint_flame(take, look, flame.layer(t))
-
-
-def lifted_flame(rng: Generator, take: Take, reel: Reel) -> None:
-    first = int(rng.integers(len(reel.frames)))
-    label = reel.labels[first]
-    if label is None or not (root := _root(rng, take)):
-        return
-    left, top, width, height = cv2.boundingRect((label[..., 1] >= SOMEWHERE).astype(np.uint8))
-    if min(width, height) < 12:
-        return
-    scale = min(between(rng, 8, 130) / max(width, height), 1)
-    size = (max(round(width * scale), 4), max(round(height * scale), 4))
-    pallor = rng.uniform(0.2, 0.6) * (rng.random() < 0.25)
-    for look in range(len(take.frames)):
-        source = reel.frames[(first + 2 * look) % len(reel.frames)][top : top + height, left : left + width]
-        colour = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
-        corner = round(root[0] - size[0] / 2), round(root[1] - size[1])
-        _paint_flame(take, look, Layer(*corner, flame_coloured(colour), paled(colour, pallor)))
-
-
 def _paint_smoke(take: Take, frame: Frame, layer: Layer) -> Array:
     before, clutter = frame.copy(), take.clutter
     layer.paint(frame)
     return visible_smoke(before, frame, clutter, _LEAST_AREA[take.pace.name])
-
-
-def _paint_flame(take: Take, look: int, layer: Layer) -> None:
-    layer.paint(take.frames[look])
-    blocks = visible_flame(layer.coverage(take.frames[look]))
-    take.mark(look, "fire", blocks)
-    if take.outdoors:
-        take.mark(look, "smoke", np.minimum(blocks, UNKNOWN))

@@ -102,12 +102,12 @@ def test_a_killed_run_resumes_to_the_bundle_of_an_unbroken_one(dataset, tmp_path
 def test_export_passes_a_true_int8_network_and_refuses_another(corpus):
     torch.manual_seed(0)
     views = torch.from_numpy(
-        np.stack([each.view for each in islice(Episodes(corpus).samples(np.random.default_rng(0)), 48)])
+        np.stack([each.view for each in islice(Episodes(corpus).samples(np.random.default_rng(0)), 128)])
     )
     network = GaborNetwork()
     with torch.no_grad():
         for _ in range(60):
-            network(views[:8])
+            network(views[::8])
         network.heads.weight *= 3
     integer = Network(quantise(network.eval(), views))
     frames = list(real_views(corpus))

@@ -17,6 +17,7 @@ from plumewatch.errors import BadInput, PlumewatchError
 from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch_export.datasets import load_datasets
 from plumewatch_export.datasets.folds import FOLDS, fold
+from plumewatch_export.training import fitting, rounds
 from plumewatch_export.training.export import check_agreement, real_views
 from plumewatch_export.training.fitting import CYCLE, learning_rate
 from plumewatch_export.training.loss import block_loss
@@ -153,6 +154,20 @@ def test_each_cycle_ends_cool_and_the_first_does_not_depend_on_what_follows(tota
     assert min(rates) > 0 and max(rates[first - 1], rates[-1]) < max(rates) / 100
     assert rates[:first] == [learning_rate(done, first) for done in range(first)]
     assert total == first or max(rates) / 2 < max(rates[first:]) < max(rates)
+
+
+def test_the_result_is_the_mean_of_the_cycles_even_across_a_restart(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "CYCLE", 1)
+    monkeypatch.setattr(rounds, "ROUND", 2 * fitting.BATCH)
+    samples, ends = rounds.Rounds(Episodes(corpus), 0), []
+    monkeypatch.setattr(samples, "stream", lambda numbers, workers: (samples[number] for number in numbers))
+    for until in (1, 2):
+        run = fitting.Fitting(2, 0, tmp_path / "checkpoint", "the same run")
+        run.run(samples, until)
+        ends.append(run.network.heads.weight.detach().clone())
+    run.average_cycles([samples[2]])
+    assert not torch.equal(*ends) and torch.allclose(run.network.heads.weight, sum(ends) / 2)
+    assert run.network.stem[0].norm.num_batches_tracked == 1
 
 
 def test_training_with_nothing_known_to_be_clear_is_refused(corpus):

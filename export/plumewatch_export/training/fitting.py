@@ -1,12 +1,15 @@
 """Gradient descent on the network, with checkpoints."""
 
+import copy
 import io
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import torch
 from joblib import cpu_count
+from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
 from plumewatch import durable
@@ -36,6 +39,7 @@ class Fitting:
         self._checkpoint, self._identity = checkpoint, identity
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = GaborNetwork().to(self._device)
+        self._cycle_ends: list[dict[str, torch.Tensor]] = []
         matrices = [layer.weight for layer in self.network.modules() if isinstance(layer, Layer)]
         others = [
             each for each in self.network.parameters() if all(each is not matrix for matrix in matrices)
@@ -45,7 +49,7 @@ class Fitting:
             torch.optim.AdamW(others, weight_decay=0),
         ]
         if checkpoint.exists() and (saved := torch.load(checkpoint, self._device))["identity"] == identity:
-            self.done = saved["done"]
+            self.done, self._cycle_ends = saved["done"], saved["cycle_ends"]
             self.network.load_state_dict(saved["network"])
             for optimiser, state in zip(self._optimisers, saved["optimisers"], strict=True):
                 optimiser.load_state_dict(state)
@@ -61,10 +65,23 @@ class Fitting:
                     self._fit_lda(samples)
                 bar.set_postfix(loss=f"{self._learn(samples):.3f}", refresh=False)
                 self.done += 1
+                if self.done % CYCLE == 0 or self.done == self._total:
+                    self._cycle_ends.append(copy.deepcopy(self.network.state_dict()))
                 bar.update()
                 if self.done == until or time.monotonic() - saved_at > _CHECKPOINT_INTERVAL:
                     self._save()
                     saved_at = time.monotonic()
+
+    def average_cycles(self, rounds: Iterable[Round]) -> None:
+        """Take the mean of the weights that ended each cycle, with its normalisation measured on `rounds`.
+
+        One cycle's end is lucky on some unseen scenes and unlucky on others; their mean is steadier.
+        """
+        if len(ends := self._cycle_ends) > 1:
+            self.network.load_state_dict(
+                {name: sum(end[name] for end in ends) / len(ends) for name in ends[0]}
+            )
+            update_bn((samples.views for samples in rounds), self.network, self._device)
 
     def _learn(self, samples: Round) -> float:
         for optimiser in self._optimisers:
@@ -103,6 +120,7 @@ class Fitting:
         state = {
             "identity": self._identity,
             "done": self.done,
+            "cycle_ends": self._cycle_ends,
             "network": self.network.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
         }

@@ -26,6 +26,7 @@ _SCOUT_SHARE = 0.2
 """For this share of the first cycle, a quarter of the groups is kept back. The network at that point, the
 scout, later shows the verifier what mistakes look like on scenes that it has never seen."""
 _CANDIDATE_SHARE = 0.015
+_NORMALISING_ROUNDS = 8
 
 
 def train(data: Data, corpus: Corpus, out: Path, total: int, seed: int) -> None:
@@ -41,17 +42,19 @@ def train(data: Data, corpus: Corpus, out: Path, total: int, seed: int) -> None:
     def integer_graph() -> bytes:
         return quantise(copy.deepcopy(fitting.network).cpu().eval(), ranges)
 
-    scout_at = max(round(min(total, CYCLE) * _SCOUT_SHARE), 1)
+    first_cycle = min(total, CYCLE)
+    scout_at = max(round(first_cycle * _SCOUT_SHARE), 1)
     if fitting.done <= scout_at:
         fitting.run(Rounds(Episodes(seen), seed), scout_at)
         durable.write(scout_file, integer_graph())
     fitting.run(everything, total)
+    fitting.average_cycles(everything[total + number] for number in range(_NORMALISING_ROUNDS))
 
     graph = integer_graph()
     network = Network(graph)
     agreement = check_agreement(fitting.network.cpu().eval(), network, list(real_views(corpus)))
 
-    numbers = range(total, total + max(round(total * _CANDIDATE_SHARE), 1))
+    numbers = range(total, total + max(round(first_cycle * _CANDIDATE_SHARE), 1))
     workers = max(cpu_count() - 1, 1)
     found = propose(tqdm(everything.stream(numbers, workers), "Candidates", len(numbers)), network, network)
     strangers = tqdm(Rounds(Episodes(unseen), seed).stream(numbers, workers), "Out of fold", len(numbers))

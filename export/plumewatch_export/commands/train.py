@@ -4,7 +4,7 @@ import click
 
 from plumewatch.errors import needs_extra
 
-ROUNDS = {"useful": 300, "release": 2200}
+ROUNDS = {"useful": 300, "release": 1400}
 
 
 @click.command()

@@ -83,6 +83,9 @@ class Episodes:
     def _pick(self, rng: Generator, shelf: list[Reel]) -> Reel:
         return shelf[_draw(rng, self._shares[id(shelf)])]
 
+    def _other_picture(self, rng: Generator) -> Array:
+        return self._pick(rng, self._backdrops).frames[0]
+
     def _photo(self, rng: Generator) -> Sample:
         reel = self._pick(rng, self._photos[_draw(rng, [shelf[0] for shelf in self._photos])][1])
         look = int(rng.integers(len(reel.frames)))
@@ -110,10 +113,7 @@ class Episodes:
         return take
 
     def _disturb(self, rng: Generator, take: Take, still: bool) -> None:
-        def other_picture() -> Array:
-            return self._pick(rng, self._backdrops).frames[0]
-
-        lookout = take.outdoors and take.pace is FAR
+        lookout = take.is_lookout
         if not still and not take.outdoors and rng.random() < 0.3:
             nuisances.repaint(rng, take)
         if lookout and rng.random() < 0.12:
@@ -131,7 +131,7 @@ class Episodes:
         if take.outdoors and rng.random() < 0.12:
             weather.clouds(rng, take)
         if rng.random() < (0.05 if lookout else 0.3):
-            nuisances.passers_by(rng, take, other_picture())
+            nuisances.passers_by(rng, take, self._other_picture(rng))
         night = rng.random() < (0.03 if lookout else 0.22)
         if night:
             optics.nightfall(rng, take)
@@ -144,20 +144,19 @@ class Episodes:
         if not lookout and rng.random() < 0.07:
             nuisances.sign(rng, take)
         if not lookout and rng.random() < 0.08:
-            optics.reflection(rng, take, other_picture())
+            optics.reflection(rng, take, self._other_picture(rng))
         if not lookout and rng.random() < 0.04:
-            nuisances.screen(rng, take, other_picture())
+            nuisances.screen(rng, take, self._other_picture(rng))
 
     def _ignite(self, rng: Generator, take: Take) -> None:
         lifted_plumes = self._corpus.young_plumes
         if rng.random() < (0.55 if take.pace is FAR else 0.33):
-            lookout = take.pace is FAR and take.outdoors
-            if lookout and rng.random() < 0.15:
+            if take.is_lookout and rng.random() < 0.15:
                 # Shadows on the ground must not explain away what is dark in the sky.
                 if rng.random() < 0.6:
                     weather.cloud_shadows(rng, take, faintest=0.25)
                 smokes.sooty_smoke(rng, take)
-            elif lifted_plumes and lookout and rng.random() < 0.33:
+            elif lifted_plumes and take.is_lookout and rng.random() < 0.33:
                 smokes.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
             elif self._corpus.smoke_photos and rng.random() < 0.22:
                 smokes.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
@@ -206,7 +205,7 @@ class Episodes:
                 weather.churn(rng, take, smoke, between(rng, 1.2, 4), between(rng, 0.05, 0.6))
         if (take.labels[:, 1] >= SOMEWHERE).any() and rng.random() < 0.3:
             np.minimum(take.labels[:, 0], UNKNOWN, out=take.labels[:, 0])
-            optics.reflection(rng, take, self._pick(rng, self._backdrops).frames[0])
+            optics.reflection(rng, take, self._other_picture(rng))
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 

@@ -142,7 +142,7 @@ def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
     colour = cv2.resize(reel.frames[0][place], (64, 64), interpolation=cv2.INTER_AREA)
     inside = np.pad(cv2.resize(outline[place], (58, 58)), 3)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3) / between(rng, 3, 14)
-    distant = take.pace is FAR and take.outdoors
+    distant = take.is_lookout
     if distant:
         shading = colour.mean(axis=2, keepdims=True) - colour[inside > 0].mean()
         colour = np.clip(

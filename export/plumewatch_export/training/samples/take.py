@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from plumewatch.arrays import Array, Frame
-from plumewatch.detection.pace import Pace
+from plumewatch.detection.pace import FAR, Pace
 from plumewatch.detection.picture import BLOCK, WORK_AREA, shrink
 from plumewatch.events import KINDS, Kind
 from plumewatch_export.training.samples.corpus import Reel
@@ -44,6 +44,10 @@ class Take:
     """Whether the horizon is to be believed."""
     staged: bool = False
     """Whether smoke or flame was added."""
+
+    @property
+    def is_lookout(self) -> bool:
+        return self.outdoors and self.pace is FAR
 
     def mark(self, look: int, kind: Kind, blocks: Array) -> None:
         self.staged = True

@@ -10,6 +10,7 @@ from onnx import TensorProto, helper
 
 from plumewatch import Detector, Model, load_model
 from plumewatch.bundle import Bundle
+from plumewatch.detection.pace import PACES
 from plumewatch.errors import BadInput
 from plumewatch.model import FORMAT, SHIPPED_MODEL
 from plumewatch.synthetic.scenery import SyntheticScene
@@ -124,15 +125,23 @@ def too_many_scores(graph):
 
 
 @pytest.mark.parametrize("spoil", [renamed_input, no_features, float_scores, too_many_scores])
-def test_network_with_other_inputs_or_outputs_is_refused(spoil):
-    spoil((network := onnx.load_from_string(SHIPPED.network)).graph)
+@pytest.mark.parametrize("pace", PACES)
+def test_network_with_other_inputs_or_outputs_is_refused(spoil, pace):
+    spoil((network := onnx.load_from_string(SHIPPED.networks[pace])).graph)
     with pytest.raises(BadInput, match="inputs and outputs"):
-        load(network=network.SerializeToString())
+        load(networks=SHIPPED.networks | {pace: network.SerializeToString()})
 
 
-def test_bundle_with_no_network_is_refused():
-    with pytest.raises(BadInput, match="network"):
-        load(network=b"")
+@pytest.mark.parametrize("pace", PACES)
+def test_bundle_that_lacks_a_network_is_refused(pace):
+    with pytest.raises(BadInput, match=f"no network for the {pace} pace"):
+        load(networks={other: graph for other, graph in SHIPPED.networks.items() if other != pace})
+
+
+@pytest.mark.parametrize(("pace", "other"), [("near", "far"), ("far", "near")])
+def test_self_test_covers_both_networks(pace, other):
+    with pytest.raises(BadInput, match="self-test"):
+        load(networks=SHIPPED.networks | {pace: SHIPPED.networks[other]}).self_test()
 
 
 DAMAGE = {

@@ -1,4 +1,4 @@
-"""The container of models and adaptations: a ZIP of one manifest, NumPy arrays and at most one network.
+"""The container of models and adaptations: a ZIP of one manifest, NumPy arrays and at most two networks.
 
 Reading one takes bounded time and memory, touches no file, and fails only with `BadInput`.
 """
@@ -18,9 +18,9 @@ from plumewatch.errors import BadInput
 from plumewatch.onnx_check import check_self_contained
 
 MANIFEST = "manifest.json"
-NETWORK = "network.onnx"
+NETWORKS = {"far": "network.onnx", "near": "near.onnx"}
 
-# A real bundle is about half a megabyte, and the smallest node has 512 MB.
+# A real bundle is under a megabyte, and the smallest node has 512 MB.
 MAX_BYTES = 8 * 2**20
 MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_MEMBERS = 512
@@ -42,13 +42,13 @@ _PLAIN_NUMBERS = re.compile(rb"\|[biu]1|<[iuf][248]")
 class Bundle:
     manifest: dict[str, Any]
     arrays: dict[str, Array] = field(default_factory=dict)
-    network: bytes = b""
+    networks: dict[str, bytes] = field(default_factory=dict)
+    """ONNX graphs, by the name of the pace."""
 
     def to_bytes(self) -> bytes:
         """The same content always gives the same bytes."""
         members = {MANIFEST: json.dumps(self.manifest, indent=1, sort_keys=True).encode()}
-        if self.network:
-            members[NETWORK] = self.network
+        members |= {NETWORKS[pace]: graph for pace, graph in sorted(self.networks.items())}
         for name, array in sorted(self.arrays.items()):
             np.save(buffer := io.BytesIO(), np.ascontiguousarray(array), allow_pickle=False)
             members[f"{name}.npy"] = buffer.getvalue()
@@ -64,10 +64,11 @@ class Bundle:
         except _DAMAGED_ZIP as error:
             raise BadInput(f"not a model bundle: {str(error) or 'it is cut short'}") from error
         manifest = _read_manifest(members.pop(MANIFEST))
-        network = members.pop(NETWORK, b"")
-        check_self_contained(network)
+        networks = {pace: members.pop(name) for pace, name in NETWORKS.items() if name in members}
+        for graph in networks.values():
+            check_self_contained(graph)
         arrays = {name.removesuffix(".npy"): _read_array(name, content) for name, content in members.items()}
-        return cls(manifest, arrays, network)
+        return cls(manifest, arrays, networks)
 
 
 def _unpack(data: bytes) -> dict[str, bytes]:
@@ -86,7 +87,7 @@ def _unpack(data: bytes) -> dict[str, bytes]:
 def _check_directory(entries: list[zipfile.ZipInfo]) -> None:
     for entry in entries:
         name = entry.orig_filename
-        if name not in (MANIFEST, NETWORK) and not _ARRAY_NAME.fullmatch(name):
+        if name not in (MANIFEST, *NETWORKS.values()) and not _ARRAY_NAME.fullmatch(name):
             raise BadInput(f"a member may not be named {name[:60]!r}")
         # For other methods, zipfile puts no bound on the output.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -13,6 +13,7 @@ import numpy as np
 from plumewatch.arrays import Array
 from plumewatch.bundle import MAX_BYTES, Bundle
 from plumewatch.detection.network import HEADS, Network
+from plumewatch.detection.pace import PACES
 from plumewatch.detection.review import Reviewer
 from plumewatch.detection.scene import View
 from plumewatch.detection.site import Site
@@ -34,7 +35,8 @@ class Model:
     digest: str
     """SHA-256 of the bundle's bytes."""
     version: str
-    network: Network
+    networks: Mapping[str, Network]
+    """By the name of the pace. The far one also scores photos."""
     reviewers: Mapping[Head, Reviewer]
     sizes: Sizes
     adaptation: str | None = None
@@ -49,14 +51,16 @@ class Model:
             lda = LdaFilters(
                 restored(arrays, "lda.kernels", (8, -1, -1, -1)), restored(arrays, "lda.bias", (8,))
             )
-            network = Network(bundle.network)
-            sizes = probed_sizes(network, lda)
+            if missing := PACES.keys() - bundle.networks.keys():
+                raise BadInput(f"it has no network for the {min(missing)} pace")
+            networks = {pace: Network(graph) for pace, graph in bundle.networks.items()}
+            sizes = probed_sizes(networks.values(), lda)
             stages = {head: Stages.from_arrays(arrays, name, sizes) for head, name in _heads_in(arrays)}
             reviewers = {
                 head: Reviewer(head, checked_rule(manifest, ".".join(head)), stages.get(head), lda)
                 for head in HEADS
             }
-            return cls(bundle, hashlib.sha256(data).hexdigest(), version, network, reviewers, sizes)
+            return cls(bundle, hashlib.sha256(data).hexdigest(), version, networks, reviewers, sizes)
 
     def adapted(self, overlay: bytes) -> "Model":
         """The base with this adaptation, in place of any that it has."""
@@ -72,7 +76,8 @@ class Model:
     def self_test(self) -> None:
         """Check that this machine gets the answers that the exporting one got."""
         with _understood(self.bundle, "model"):
-            scores = self.network.respond(View(*self.bundle.arrays["self_test.view"])).scores
+            view = View(*self.bundle.arrays["self_test.view"])
+            scores = np.stack([self.networks[pace].respond(view).scores for pace in PACES])
             error = np.abs(scores.astype(int) - self.bundle.arrays["self_test.scores"]).max()
             if not error <= self.bundle.manifest["self_test"]["tolerance"]:
                 raise BadInput(f"it fails its self-test: a score is {error} steps off")

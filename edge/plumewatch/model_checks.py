@@ -1,7 +1,7 @@
 """What a bundle must hold for this runtime to use it. Each check raises `BadInput`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -17,7 +17,7 @@ from plumewatch.detection.verifier import PATCH, describe
 from plumewatch.errors import BadInput
 from plumewatch.features.descriptor import LdaFilters
 
-_PREPROCESSING = {"work_area": WORK_AREA, "block": BLOCK, "planes": list(View._fields)}
+PREPROCESSING = {"work_area": WORK_AREA, "block": BLOCK, "planes": list(View._fields)}
 _VERSION = re.compile(r"\w[\w .+-]{0,39}", re.ASCII)
 _LOGITS = LOGIT_ZERO * LOGIT_STEP
 _MOST_SAY = 4.0
@@ -41,9 +41,9 @@ def checked_version(manifest: Mapping[str, Any]) -> str:
 
 def check_preprocessing(manifest: Mapping[str, Any]) -> None:
     given = manifest.get("preprocessing")
-    if given != _PREPROCESSING:
+    if given != PREPROCESSING:
         known = given if isinstance(given, dict) else {}
-        names = [name for name, value in _PREPROCESSING.items() if known.get(name) != value]
+        names = [name for name, value in PREPROCESSING.items() if known.get(name) != value]
         raise BadInput(
             f"its preprocessing ({', '.join(names) or 'an unknown step'}) is not that of this Plumewatch"
         )
@@ -61,7 +61,14 @@ def checked_rule(manifest: Mapping[str, Any], head: str) -> Rule:
     return rule
 
 
-def probed_sizes(network: Network, lda: LdaFilters) -> Sizes:
+def probed_sizes(networks: Iterable[Network], lda: LdaFilters) -> Sizes:
+    first, *others = {_probed(network, lda) for network in networks}
+    if others:
+        raise BadInput("its networks give different numbers of features")
+    return first
+
+
+def _probed(network: Network, lda: LdaFilters) -> Sizes:
     """Run the network at two sizes, as a node does, and see what the later stages would be given."""
     wrong = BadInput("its network does not have the inputs and outputs that this Plumewatch uses")
     for height, width in ((2 * GRAIN, 3 * GRAIN), (3 * GRAIN, 2 * GRAIN)):

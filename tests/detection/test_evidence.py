@@ -63,6 +63,15 @@ def test_a_thing_that_moves_as_a_whole_gathers_less_than_one_that_stays():
     assert evidence(12) < 0.7 * evidence(0)
 
 
+@pytest.mark.parametrize(("speed", "alarms"), [(0, True), (0.02, True), (0.05, False)])
+def test_evidence_stays_at_its_place_when_a_cloud_moves_on(speed, alarms):
+    tracks, seen = Tracks(), []
+    for t in range(16):
+        box = Box(speed * t, 0.1, speed * t + 0.1, 0.2)
+        seen += [track.confirmed for track in tracks.update([(box, 9)], RULE, t, 1, LUMA)]
+    assert any(seen) == alarms
+
+
 @given(st.integers(0, 1000))
 def test_work_is_bounded_when_every_block_responds(seed):
     rng, tracks = np.random.default_rng(seed), Tracks()
@@ -95,6 +104,17 @@ def test_a_fire_that_spreads_and_flares_up_again_stays_one_alarm():
         alarms.watched(("fire",), 60)
         alarms.report("fire", NEAR, confirmed(Box(left, 0.5, left + 0.1, 0.6)), 60 * minute)
     assert len(alarms.latest) == 1
+
+
+@pytest.mark.parametrize(
+    ("box", "news"), [(Box(0.1, 0.1, 0.2, 0.25), False), (Box(0.45, 0.5, 0.5, 0.55), True)]
+)
+def test_the_head_of_a_tall_plume_is_no_new_fire_but_smoke_beside_it_is(box, news):
+    alarms = Alarms()
+    for minute, top in enumerate((0.6, 0.5, 0.45)):
+        alarms.report("smoke", FAR, confirmed(Box(0.1, top, 0.25, 0.67)), 60 * minute)
+    alarms.report("smoke", FAR, confirmed(box), 600)
+    assert len(alarms.latest) == 1 + news
 
 
 def test_alarms_do_not_flood():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from plumewatch.boxes import Box
 from plumewatch.detection.changes import changed_window
+from plumewatch.detection.emphasis import emphasised
 from plumewatch.detection.matching import shake
 from plumewatch.detection.pace import FAR
 from plumewatch.detection.picture import GRAIN, work_picture, work_size
@@ -48,6 +49,14 @@ def test_a_held_place_is_not_absorbed_with_the_rest():
         view = scene.look(PICTURE if minute < 12 else marked, minute * 60, held=[Box(0, 0.5, 0.5, 1)])
     assert levels(view.luma_change)[170, 50] > 25
     assert levels(view.luma_change)[170, 270] < 5
+
+
+def test_the_far_pace_doubles_brightening_and_leaves_darkening_alone():
+    marked = PICTURE.copy()
+    marked[0, 160:180, 40:60] += 6
+    marked[0, 160:180, 260:280] -= 6
+    change = levels(emphasised(Scene(FAR, PICTURE, 0).look(marked, 60)).luma_change)
+    assert (change[170, 50], change[170, 270], change[20, 20]) == (12, 6, 0)
 
 
 def test_stacking_keeps_the_order_of_the_planes():

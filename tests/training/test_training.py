@@ -13,6 +13,7 @@ import torch
 
 from plumewatch import Detector, load_model
 from plumewatch.detection.network import Network
+from plumewatch.detection.pace import NEAR
 from plumewatch.errors import BadInput, PlumewatchError
 from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch_export.datasets import load_datasets
@@ -96,6 +97,7 @@ def test_a_killed_run_resumes_to_the_bundle_of_an_unbroken_one(dataset, tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken.pwm", "whole.pwm"]
     model = load_model(whole)
     model.self_test()
+    assert model.bundle.networks["near"] != model.bundle.networks["far"]
     assert model.bundle.manifest["provenance"]["scenes"] == ["site2", "site3", "site4", "site5"]
     assert Detector(model).update(SyntheticScene().frame(0), 0) == []
 
@@ -147,6 +149,20 @@ def test_unknown_blocks_teach_nothing_and_a_box_asks_only_for_its_best_block():
     assert not pull[0, 1:3].any() and not pull[1].any() and not pull[4:].any()
 
 
+def test_wide_smoke_is_asked_for_as_high_a_logit_as_narrow_smoke():
+    def loss(blocks):
+        labels = torch.full((1, 2, 16, 20), UNKNOWN)
+        labels[0, 0].view(-1)[:blocks] = SOMEWHERE
+        return float(block_loss(torch.zeros(1, 6, 16, 20), labels, torch.tensor([0])))
+
+    assert loss(320) == pytest.approx(loss(8))
+
+
+def test_the_near_network_is_taught_no_far_samples(corpus):
+    samples = islice(Episodes(corpus, (NEAR,)).samples(np.random.default_rng(0)), 300)
+    assert {sample.sense for sample in samples} == {"near", "photo"}
+
+
 @pytest.mark.parametrize("total", [300, CYCLE, 2200])
 def test_each_cycle_ends_cool_and_the_first_does_not_depend_on_what_follows(total):
     rates = [learning_rate(done, total) for done in range(total)]
@@ -168,6 +184,22 @@ def test_the_result_is_the_mean_of_the_cycles_even_across_a_restart(corpus, tmp_
     run.average_cycles([samples[2]])
     assert not torch.equal(*ends) and torch.allclose(run.network.heads.weight, sum(ends) / 2)
     assert run.network.stem[0].norm.num_batches_tracked == 1
+
+
+def test_a_run_from_a_trained_network_keeps_a_third_of_it_and_leaves_it_unchanged(
+    corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(rounds, "ROUND", fitting.BATCH)
+    samples, start = rounds.Rounds(Episodes(corpus), 0), GaborNetwork()
+    monkeypatch.setattr(samples, "stream", lambda numbers, workers: (samples[number] for number in numbers))
+    before = start.heads.weight.detach().clone()
+    run = fitting.Fitting(1, 0, tmp_path / "checkpoint", "near", start)
+    run.run(samples, 1)
+    end = run.network.heads.weight.detach().clone()
+    run.average_cycles([samples[1]])
+    assert not torch.equal(before, end) and torch.equal(before, start.heads.weight)
+    assert torch.allclose(run.network.heads.weight, (before + 2 * end) / 3)
+    assert torch.equal(run.network.front.lda_kernels, start.front.lda_kernels)
 
 
 def test_training_with_nothing_known_to_be_clear_is_refused(corpus):

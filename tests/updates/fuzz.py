@@ -53,7 +53,9 @@ def network(external):
 KEY = Ed25519PrivateKey.from_private_bytes(bytes(32))
 PUBLIC = KEY.public_key().public_bytes_raw()
 EXTERNAL = network(external=True)
-BUNDLE = Bundle({"a": [1, {"b": "c"}]}, {"u": np.ones((2, 3), np.int8)}, network(external=False)).to_bytes()
+BUNDLE = Bundle(
+    {"a": [1, {"b": "c"}]}, {"u": np.ones((2, 3), np.int8)}, {"far": network(external=False)}
+).to_bytes()
 RELEASE = seal_unchecked(BUNDLE, KEY, 1)
 OFFER = prepare(RELEASE, "node").offer.model_copy(update={"id": "1"})
 

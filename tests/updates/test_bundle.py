@@ -78,6 +78,7 @@ REFUSED = {
     "JSON list": (lambda: archive(manifest=b"[]"), "not a JSON object"),
     "long manifest": (lambda: archive(manifest=b" " * 2**21), "larger than 1 MiB"),
     "not ONNX": (lambda: archive(("network.onnx", b"\xff" * 20)), "well-formed"),
+    "second not ONNX": (lambda: archive(("near.onnx", b"\xff" * 20)), "well-formed"),
     "ORT format": (lambda: archive(("network.onnx", b"\x12\x06..ORTM")), "well-formed"),
     "endless ONNX": (lambda: archive(("network.onnx", b"\x08\x01" * 2**20)), "too many parts"),
 }
@@ -86,7 +87,9 @@ REFUSED = {
 def test_content_survives_packing():
     network = HIDING_PLACES["branch"](numpy_helper.from_array(np.ones(2))).SerializeToString()
     arrays = {"screen.smoke/u": np.arange(6, dtype=np.int8).reshape(2, 3), "none": np.zeros((0, 3))}
-    packed = Bundle({"format": 1, "notes": [{"é": None}]}, arrays, network).to_bytes()
+    packed = Bundle(
+        {"format": 1, "notes": [{"é": None}]}, arrays, {"far": network, "near": network}
+    ).to_bytes()
     bundle = Bundle.from_bytes(packed)
     assert bundle.to_bytes() == packed
     assert bundle.arrays["screen.smoke/u"].tolist() == [[0, 1, 2], [3, 4, 5]]

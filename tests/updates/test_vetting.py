@@ -25,8 +25,8 @@ def with_threshold(bundle, kind, threshold):
 
 
 def with_network(bundle, change):
-    change(network := onnx.load_from_string(bundle.network))
-    return replace(bundle, network=network.SerializeToString())
+    change(network := onnx.load_from_string(bundle.networks["near"]))
+    return replace(bundle, networks=bundle.networks | {"near": network.SerializeToString()})
 
 
 def needs_newer_runtime(network):

@@ -46,7 +46,9 @@ class _Alarm:
 
     def owns(self, box: Box, pace: Pace) -> bool:
         if pace == FAR:
-            return self.place.gap(box) <= _SAME_PLUME
+            # The head of a column can outrun what was seen of it, and may be seen apart from its root.
+            covered = self.ever_covered
+            return covered._replace(top=covered.top - covered.height).gap(box) <= _SAME_PLUME
         settled = self.watched_for > _SETTLES_AFTER
         return self.ever_covered.gap(box) <= (_SAME_SETTLED_FIRE if settled else _SAME_YOUNG_FIRE)
 

@@ -17,6 +17,7 @@ from plumewatch.detection.pace import FAR, NEAR, NEAR_LONGEST_GAP, Pace
 from plumewatch.detection.picture import BLOCK, WORK_AREA, work_picture
 from plumewatch.detection.regions import ignored_blocks
 from plumewatch.detection.sight import Sight, SightMonitor
+from plumewatch.detection.steadying import Steadier
 from plumewatch.detection.tracks import Track
 from plumewatch.detection.watch import Watch
 from plumewatch.errors import BadInput
@@ -42,6 +43,7 @@ class Detector:
         self._alarms = Alarms(open_alarms)
         self._monitor = SightMonitor()
         self._watches: dict[Pace, Watch] = {}
+        self._steadier = Steadier()
         self._frame_at = self._look_at = -math.inf
         self._frame_gap = math.inf
 
@@ -88,18 +90,23 @@ class Detector:
         flickers = gap <= NEAR_LONGEST_GAP
         if not flickers:
             self._watches.pop(NEAR, None)
+            self._steadier = Steadier()
         events = self._look(NEAR, picture, t, KINDS) if flickers or gap == math.inf else []
         far = self._watches.get(FAR)
         if far is None or FAR.is_due(t - far.t, gap):
-            if self.options.reach != DEFAULT_REACH:
-                area = min(
-                    WORK_AREA * (self.options.reach / DEFAULT_REACH) ** 2, frame.shape[0] * frame.shape[1] / 4
-                )
-                picture = work_picture(frame, max(area, WORK_AREA))
-            events += self._look(FAR, picture, t, ("smoke",) if flickers else KINDS)
+            steady, self._steadier = self._steadier.steadied(self._far_picture(frame, picture)), Steadier()
+            events += self._look(FAR, steady, t, ("smoke",) if flickers else KINDS)
+        elif self._steadier.wants(far.t + FAR.period - t):
+            self._steadier.keep(self._far_picture(frame, picture))
         if self._monitor.engulfed and (event := self._report_engulfed(t)):
             events.append(event)
         return events + self._alarms.end_cleared(t)
+
+    def _far_picture(self, frame: Frame, near_picture: Array) -> Array:
+        if self.options.reach == DEFAULT_REACH:
+            return near_picture
+        area = min(WORK_AREA * (self.options.reach / DEFAULT_REACH) ** 2, frame.shape[0] * frame.shape[1] / 4)
+        return work_picture(frame, max(area, WORK_AREA))
 
     def _report_engulfed(self, t: float) -> Event | None:
         if ignored_blocks(self.options.ignore.get("smoke", ()), (30, 40)).mean() > _MOSTLY:

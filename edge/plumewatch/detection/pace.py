@@ -28,6 +28,7 @@ NEAR = Pace("near", period=0.5, memory=10, longest_step=1, clear_after=90)
 """Flicker, and smoke that moves visibly."""
 FAR = Pace("far", period=60, memory=360, longest_step=60, clear_after=600)
 """Distant plumes, and everything when frames are too sparse for `NEAR`."""
+PACES = {pace.name: pace for pace in (NEAR, FAR)}
 
 NEAR_LONGEST_GAP = 10.0
 """Frames further apart than this many seconds show no flicker."""

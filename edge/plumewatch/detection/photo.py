@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from plumewatch.arrays import Array, Frame
 from plumewatch.boxes import Box
 from plumewatch.detection.network import probability
+from plumewatch.detection.pace import FAR
 from plumewatch.detection.picture import work_picture
 from plumewatch.detection.regions import find_regions
 from plumewatch.detection.scene import View
@@ -21,7 +22,7 @@ class Photo:
 
 
 def score_photo(model: Model, frame: Frame) -> Photo:
-    response = model.network.respond(View.of_photo(work_picture(frame)))
+    response = model.networks[FAR.name].respond(View.of_photo(work_picture(frame)))
     margins = {
         kind: response.logits("photo", kind) - model.reviewers["photo", kind].rule.threshold for kind in KINDS
     }

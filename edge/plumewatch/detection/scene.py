@@ -62,7 +62,7 @@ class Scene:
         self.previous: Array = picture[0]
         self._background = picture.astype(np.float32)
         self._unrest = np.zeros(picture.shape[1:], np.float32)
-        self._looks = 1
+        self.looks = 1
 
     def look(self, picture: Array, t: float, held: Iterable[Box] = ()) -> View:
         """Compare the picture with the past, then learn from it, slowly inside the `held` boxes."""
@@ -78,13 +78,13 @@ class Scene:
         moved = cv2.absdiff(motion, np.full_like(motion, NO_CHANGE))
         rate = self.pace.learning_rate(t - self.t)
         # A young background is a plain mean, or its first picture would linger.
-        cv2.accumulateWeighted(moved, self._unrest, max(rate / 2, 1 / self._looks))
-        self._looks += 1
+        cv2.accumulateWeighted(moved, self._unrest, max(rate / 2, 1 / self.looks))
+        self.looks += 1
         slowed = [(slice(None), *box.slices(*motion.shape)) for box in held]
         for place, values in [(place, change[place] * HELD_RATE) for place in slowed]:
             change[place] = values
         for plane, step in zip(self._background, change, strict=True):
-            cv2.scaleAdd(step, max(rate, 1 / self._looks), plane, dst=plane)
+            cv2.scaleAdd(step, max(rate, 1 / self.looks), plane, dst=plane)
         self.previous, self.t = picture[0], t
         return view
 

@@ -1,15 +1,19 @@
 """Evidence for one kind at one pace, gathered place by place.
 
 A look adds in proportion to the seconds that it stands for, so the frame rate does not matter.
+Evidence stays with the blocks where it was seen: a fire is rooted, while dust and insects move on.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from plumewatch.arrays import Array
 from plumewatch.boxes import Box
 from plumewatch.detection.network import probability
+from plumewatch.detection.picture import BLOCK
 from plumewatch.detection.rule import Rule
 from plumewatch.features.kcf import KcfTracker
 
@@ -30,6 +34,7 @@ _FAST_TRAVEL = 0.4
 class Track:
     box: Box
     evidence: float = 0.0
+    """The most that any of its blocks has."""
     history: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=40))
     """Times and scores."""
     follower: KcfTracker | None = None
@@ -53,23 +58,32 @@ class Track:
 class Tracks:
     def __init__(self) -> None:
         self.live: list[Track] = []
+        self._evidence: Array | float = 0.0
 
     def update(
-        self, sightings: Iterable[tuple[Box, float]], rule: Rule, t: float, seconds: float, luma: Array
+        self, sightings: Sequence[tuple[Box, float]], rule: Rule, t: float, seconds: float, luma: Array
     ) -> list[Track]:
         """Add a look's boxes and margins, best first. Returns the tracks that were seen."""
+        if not (sightings or self.live):
+            self._evidence = 0.0
+            return []
         waiting, seen = self.live, []
+        grid = (luma.shape[0] // BLOCK, luma.shape[1] // BLOCK)
+        gained = np.full(grid, rule.evidence(_UNSEEN_MARGIN, seconds))
         for box, margin in sightings:
             near = [track for track in waiting if track.box.gap(box) <= _SAME_PLACE]
             track = max(near, key=lambda track: track.evidence, default=None) or Track(box)
             waiting = [other for other in waiting if other not in near]
             margin -= rule.motion * track.travel(luma)
             track.box = box
-            track.evidence = min(track.evidence + rule.evidence(margin, seconds), _MOST_EVIDENCE)
+            blocks = gained[box.slices(*grid)]
+            np.maximum(blocks, rule.evidence(margin, seconds), out=blocks)
             track.history.append((t, float(probability(margin))))
             seen.append(track)
+        evidence = self._evidence = np.clip(gained + self._evidence, 0, _MOST_EVIDENCE)
+        for track in seen + waiting:
+            track.evidence = float(evidence[track.box.slices(*grid)].max())
         for track in waiting:
-            track.evidence += rule.evidence(_UNSEEN_MARGIN, seconds)
             track.follower = None
         ranked = sorted(
             (track for track in seen + waiting if track.evidence > 0), key=lambda track: -track.evidence

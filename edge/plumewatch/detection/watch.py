@@ -9,9 +9,10 @@ from plumewatch.arrays import Array
 from plumewatch.boxes import Box
 from plumewatch.detection.alarms import Alarms
 from plumewatch.detection.changes import changed_window
+from plumewatch.detection.emphasis import emphasised
 from plumewatch.detection.network import LOGIT_STEP, LOGIT_ZERO, Response
 from plumewatch.detection.options import DEFAULT_SENSITIVITY, Options
-from plumewatch.detection.pace import NEAR, Pace
+from plumewatch.detection.pace import FAR, NEAR, Pace
 from plumewatch.detection.picture import BLOCK
 from plumewatch.detection.regions import find_regions, ignored_blocks
 from plumewatch.detection.rule import SENSITIVITY_RANGE
@@ -51,7 +52,9 @@ class Watch:
         if not (window := self._window(picture[0], t, alarms)):
             return
         view = self._scene.look(picture, t, alarms.places())
-        response = _spread(model.network.respond(view.crop(*window)), window, view.luma.shape)
+        view = emphasised(view) if self.pace == FAR else view
+        network = model.networks[self.pace.name]
+        response = _spread(network.respond(view.crop(*window)), window, view.luma.shape)
         doubt = (DEFAULT_SENSITIVITY - options.sensitivity) * SENSITIVITY_RANGE
         doubt += _STALE_DOUBT * math.log2(max(gap / (2 * self.pace.period), 1))
         for kind in kinds:

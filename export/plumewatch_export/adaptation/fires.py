@@ -11,12 +11,11 @@ import numpy as np
 
 from plumewatch.arrays import Array, Frame
 from plumewatch.boxes import Box
-from plumewatch.detection.pace import NEAR
+from plumewatch.detection.pace import NEAR, PACES
 from plumewatch.model import Head
 from plumewatch.synthetic.flame import Flame
 from plumewatch.synthetic.plume import Plume
 from plumewatch_export.adaptation.footage import Shot
-from plumewatch_export.adaptation.looks import PACES
 
 QUIET_LOOKS = 5
 _VISIBLE = 0.08

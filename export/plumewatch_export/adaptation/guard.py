@@ -12,6 +12,7 @@ import numpy as np
 
 from plumewatch.arrays import Array
 from plumewatch.detection.options import DEFAULT_SENSITIVITY, Options
+from plumewatch.detection.pace import PACES
 from plumewatch.detection.review import Reviewer
 from plumewatch.detection.rule import SENSITIVITY_RANGE
 from plumewatch.detection.site import MOST_TAKEN
@@ -19,7 +20,7 @@ from plumewatch.detection.stages import restored, stored
 from plumewatch.model import Head, Model
 from plumewatch_export.adaptation.fires import QUIET_LOOKS, SyntheticFire, played
 from plumewatch_export.adaptation.lessons import Case
-from plumewatch_export.adaptation.looks import PACES, Example, looks
+from plumewatch_export.adaptation.looks import Example, looks
 
 HELD_BACK = 3
 """One in so many."""

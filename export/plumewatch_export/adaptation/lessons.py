@@ -10,11 +10,12 @@ import numpy as np
 from plumewatch.arrays import Array, Frame
 from plumewatch.boxes import Box
 from plumewatch.detection.options import Options
+from plumewatch.detection.pace import PACES
 from plumewatch.detection.regions import Region
 from plumewatch.detection.site import FAINT_FLOOR, STRONG
 from plumewatch.model import Head, Model
 from plumewatch_export.adaptation.footage import Footage, Mark
-from plumewatch_export.adaptation.looks import PACES, Example, Look, looks
+from plumewatch_export.adaptation.looks import Example, Look, looks
 from plumewatch_export.adaptation.variations import variations
 
 _VARIED_FRAMES = 400

@@ -11,7 +11,6 @@ from plumewatch.arrays import Array
 from plumewatch.detection.detector import Detector
 from plumewatch.detection.network import Response
 from plumewatch.detection.options import Options
-from plumewatch.detection.pace import FAR, NEAR, Pace
 from plumewatch.detection.regions import Region, find_regions, ignored_blocks
 from plumewatch.detection.review import Reviewer
 from plumewatch.detection.rule import Rule
@@ -24,7 +23,6 @@ from plumewatch.features.descriptor import LdaFilters
 from plumewatch.model import Head, Model
 from plumewatch_export.adaptation.footage import Shot
 
-PACES: dict[str, Pace] = {pace.name: pace for pace in (NEAR, FAR)}
 _OUT_OF_SIGHT = -500.0
 
 

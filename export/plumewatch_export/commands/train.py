@@ -4,7 +4,7 @@ import click
 
 from plumewatch.errors import needs_extra
 
-ROUNDS = {"useful": 300, "release": 1400}
+ROUNDS = {"useful": 240, "release": 1100}
 
 
 @click.command()
@@ -19,7 +19,11 @@ ROUNDS = {"useful": 300, "release": 1400}
     show_default=True,
     help="How long to train.",
 )
-@click.option("--rounds", type=click.IntRange(min=2), help="Rounds of 512 samples, instead of a recipe's.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(min=2),
+    help="Rounds of 512 samples, instead of a recipe's. A quarter as many follow for the near pace.",
+)
 @click.option(
     "--split",
     type=click.Choice(["train", "all"]),

@@ -63,7 +63,8 @@ def _watch(variants: Sequence[str], job: tuple[Path, Clip]) -> list[Watched]:
 
 def _without(model: Model, parts: Sequence[str]) -> Model:
     if "gabor" in parts:
-        return replace(model, network=_WithoutGabor(model.bundle.network))
+        graphs = model.bundle.networks
+        return replace(model, networks={pace: _WithoutGabor(graph) for pace, graph in graphs.items()})
     silenced = dict.fromkeys(parts, 0.0)
     reviewers = {
         head: replace(each, rule=replace(each.rule, **silenced)) for head, each in model.reviewers.items()

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plumewatch.arrays import Array
+from plumewatch.detection.emphasis import emphasised
 from plumewatch.detection.network import SENSES, Network
+from plumewatch.detection.pace import FAR
 from plumewatch.detection.regions import find_regions
 from plumewatch.detection.scene import View
 from plumewatch.detection.screen import block_matrix
@@ -41,6 +43,7 @@ def propose(rounds: Iterable[Round], scout: Network, network: Network) -> dict[H
             if (sense := SENSES[number]) == "photo":
                 continue
             view = View.unstacked(stacked)
+            view = emphasised(view) if sense == FAR.name else view
             proposal = scout.respond(view)
             response = proposal if scout is network else network.respond(view)
             for kind, known in zip(KINDS, labels, strict=True):

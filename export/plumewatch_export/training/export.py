@@ -10,12 +10,14 @@ import torch
 
 from plumewatch.arrays import Array
 from plumewatch.bundle import Bundle
+from plumewatch.detection.emphasis import emphasised
 from plumewatch.detection.network import LOGIT_STEP, LOGIT_ZERO, Network
-from plumewatch.detection.pace import FAR, NEAR
-from plumewatch.detection.picture import BLOCK, WORK_AREA, work_picture
+from plumewatch.detection.pace import FAR, NEAR, PACES
+from plumewatch.detection.picture import work_picture
 from plumewatch.detection.scene import Scene, View
 from plumewatch.errors import PlumewatchError
 from plumewatch.model import FORMAT
+from plumewatch.model_checks import PREPROCESSING
 from plumewatch.synthetic.scenery import SyntheticScene
 from plumewatch_export.training.network import GaborNetwork
 from plumewatch_export.training.recipe import RULES
@@ -38,7 +40,8 @@ def real_views(corpus: Corpus) -> Iterator[View]:
         for reel in shelf[:: len(shelf) // _FRAMES_PER_SHELF + 1]:
             pace = FAR if reel.sparse else NEAR
             earlier, later = (work_picture(reel.frames[at]) for at in (max(-4, -len(reel.frames)), -1))
-            yield Scene(pace, earlier, 0).look(later, pace.period)
+            view = Scene(pace, earlier, 0).look(later, pace.period)
+            yield emphasised(view) if pace is FAR else view
 
 
 @torch.no_grad()
@@ -61,21 +64,21 @@ def check_agreement(exact: GaborNetwork, integer: Network, views: list[View]) ->
     return {"frames": len(views), "mean_logit_error": round(error, 4), "flipped_share": round(flips, 4)}
 
 
-def pack(graph: bytes, arrays: Mapping[str, Array], provenance: Mapping[str, Any]) -> bytes:
+def pack(graphs: Mapping[str, bytes], arrays: Mapping[str, Array], provenance: Mapping[str, Any]) -> bytes:
     scenery = SyntheticScene(smoke_at=0, fire_at=0, size=(96, 64))
     before, after = (work_picture(scenery.frame(t), area=96 * 64) for t in (2, 3))
     view = Scene(NEAR, before, 2).look(after, 3)
-    self_test = {"self_test.view": np.stack(view), "self_test.scores": Network(graph).respond(view).scores}
-    learned = hashlib.sha256(
-        graph + b"".join(arrays[name].tobytes() for name in sorted(arrays)) + repr(RULES).encode()
-    )
+    scores = np.stack([Network(graphs[pace]).respond(view).scores for pace in PACES])
+    self_test = {"self_test.view": np.stack(view), "self_test.scores": scores}
+    weights = [graphs[pace] for pace in PACES] + [arrays[name].tobytes() for name in sorted(arrays)]
+    learned = hashlib.sha256(b"".join(weights) + repr(RULES).encode())
     manifest = {
         "purpose": "model",
         "format": FORMAT,
         "version": learned.hexdigest()[:10],
-        "preprocessing": {"work_area": WORK_AREA, "block": BLOCK, "planes": View._fields},
+        "preprocessing": PREPROCESSING,
         "rules": {".".join(head): asdict(rule) for head, rule in RULES.items()},
         "self_test": {"tolerance": 3},
         "provenance": dict(provenance),
     }
-    return Bundle(manifest, {**arrays, **self_test}, graph).to_bytes()
+    return Bundle(manifest, {**arrays, **self_test}, dict(graphs)).to_bytes()

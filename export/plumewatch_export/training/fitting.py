@@ -31,14 +31,20 @@ _MAP_NOISE = 0.06
 
 
 class Fitting:
-    """One run of `total` rounds. It takes up a checkpoint only if `identity` (data and recipe) matches."""
+    """One run of `total` rounds. It takes up a checkpoint only if `identity` (data and recipe) matches.
 
-    def __init__(self, total: int, seed: int, checkpoint: Path, identity: str) -> None:
+    With `start`, it goes on from a copy of that network, as gently as a second cycle would.
+    """
+
+    def __init__(
+        self, total: int, seed: int, checkpoint: Path, identity: str, start: GaborNetwork | None = None
+    ) -> None:
         torch.manual_seed(seed)
         self.done, self._total = 0, total
         self._checkpoint, self._identity = checkpoint, identity
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.network = GaborNetwork().to(self._device)
+        self._start = start
+        self.network = (GaborNetwork() if start is None else copy.deepcopy(start)).to(self._device)
         self._cycle_ends: list[dict[str, torch.Tensor]] = []
         matrices = [layer.weight for layer in self.network.modules() if isinstance(layer, Layer)]
         others = [
@@ -61,7 +67,7 @@ class Fitting:
         saved_at = time.monotonic()
         with tqdm(desc="Training", total=self._total, initial=self.done, unit="round", mininterval=1) as bar:
             for samples in rounds.stream(range(self.done, until), workers):
-                if self.done == 0:
+                if self.done == 0 and self._start is None:
                     self._fit_lda(samples)
                 bar.set_postfix(loss=f"{self._learn(samples):.3f}", refresh=False)
                 self.done += 1
@@ -75,17 +81,24 @@ class Fitting:
     def average_cycles(self, rounds: Iterable[Round]) -> None:
         """Take the mean of the weights that ended each cycle, with its normalisation measured on `rounds`.
 
-        One cycle's end is lucky on some unseen scenes and unlucky on others; their mean is steadier.
+        One cycle's end is lucky on some unseen scenes and unlucky on others; their mean is steadier. A
+        network that the run started from counts half as much as a cycle.
         """
-        if len(ends := self._cycle_ends) > 1:
+        ends = self._cycle_ends if self._start is None else [self._start.state_dict(), *self._cycle_ends * 2]
+        if len(ends) > 1:
             self.network.load_state_dict(
                 {name: sum(end[name] for end in ends) / len(ends) for name in ends[0]}
             )
             update_bn((samples.views for samples in rounds), self.network, self._device)
 
+    def finished(self) -> GaborNetwork:
+        """A copy of the network as it stands, ready for export."""
+        return copy.deepcopy(self.network).cpu().eval()
+
     def _learn(self, samples: Round) -> float:
+        rate = learning_rate(self.done, self._total) * (1 if self._start is None else _RESTART_SHARE)
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = learning_rate(self.done, self._total)
+            optimiser.param_groups[0]["lr"] = rate
         views, labels, senses = (part.to(self._device) for part in samples[:3])
         shuffle = torch.Generator().manual_seed(self.done)
         losses = []

@@ -9,6 +9,7 @@ from plumewatch_export.training.samples.labels import CLEAR, SOMEWHERE, SURE
 
 _SOFTNESS = 0.5
 """Of the maximum, in logits, so that the runners-up learn too."""
+_MOST_HELPERS = 8
 _FALSE_WEIGHT = 1.5
 _OUTLINE_WEIGHT = 0.25
 # Rows: the sample's sense (near, far, photo). Columns: the head's. Clear at one pace is clear at the other.
@@ -29,6 +30,8 @@ def block_loss(logits: Tensor, labels: Tensor, senses: Tensor) -> Tensor:
 
     own = logits[torch.arange(len(senses), device=senses.device), senses]
     marked, sure = labels >= SOMEWHERE, labels == SURE
-    missed = softplus(-_best(own, marked)) * marked.any(-1)
+    # A node goes by a region's best block, so wide smoke must not get by on many lukewarm ones.
+    crowd = _SOFTNESS * (marked.sum(-1) / _MOST_HELPERS).clamp(min=1).log()
+    missed = softplus(crowd - _best(own, marked)) * marked.any(-1)
     outline = (softplus(-own) * sure).sum(-1) / sure.sum(-1).clamp(min=4)
     return (_FALSE_WEIGHT * false.sum() + missed.sum() + _OUTLINE_WEIGHT * outline.sum()) / len(senses)

@@ -7,6 +7,7 @@ import numpy as np
 from plumewatch.arrays import Array
 from plumewatch.detection.stages import Stages, quantised, restored
 from plumewatch.detection.verifier import Verifier
+from plumewatch.features.decisions import Bilinear
 from plumewatch.features.descriptor import LdaFilters
 from plumewatch.features.gabor import scale_maps
 from plumewatch.model import Head
@@ -22,6 +23,8 @@ _FEWEST = 12
 _MOST = 700
 _KEPT_FIRES = 64
 _SAME_LOGIT = 0.3
+_PLAIN_LOGIT = 4.5
+"""Above this, a node asks for no second opinion."""
 _SUBCLASSES = 3
 _RIDGE = 3.0
 
@@ -48,7 +51,8 @@ def fit_stages(candidates: Mapping[Head, list[Candidate]], seed: int) -> dict[st
     lda = LdaFilters(restored(arrays, "lda.kernels"), restored(arrays, "lda.bias"))
     for head, (labelled, unlabelled) in lessons.items():
         name = ".".join(head)
-        arrays |= _fit(labelled, unlabelled, lda).to_arrays(name)
+        screen = _fit_screen(some(candidates[head], len(candidates[head])), unlabelled)
+        arrays |= Stages(screen, _fit_verifier(labelled, unlabelled, lda)).to_arrays(name)
         real = [each for each in candidates[head] if each.label > 0 and not each.staged]
         # Weaker fires were never found, and an adaptation cannot lose stronger ones.
         if kept := some([each for each in real if 0 < each.logit - RULES[head].threshold < 6], _KEPT_FIRES):
@@ -59,7 +63,7 @@ def fit_stages(candidates: Mapping[Head, list[Candidate]], seed: int) -> dict[st
 
 
 def _matched(true: list[Candidate], false: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
-    """Pairs that the network scored alike, so that the stages learn what it does not know already."""
+    """Pairs that the network scored alike, so that the verifier learns what it does not know already."""
     logits = np.array([each.logit for each in true] or [np.inf])
     pairs = []
     for mistake in false:
@@ -78,15 +82,22 @@ def _fit_lda(labelled: list[Candidate]) -> LdaFilters:
     return LdaKernels(size=3).fit(maps, np.array([each.label for each in labelled])).filters_
 
 
-def _fit(labelled: list[Candidate], unlabelled: list[Candidate], lda: LdaFilters) -> Stages:
+def _fit_screen(pool: list[Candidate], unlabelled: list[Candidate]) -> Bilinear:
+    """Not on matched pairs: it sees only the network's own features, and would learn to contradict them."""
+    false = sorted((each for each in pool if each.label < 0), key=lambda each: -each.logit)[:_MOST]
+    true = sorted((each for each in pool if each.label > 0), key=lambda each: each.logit > _PLAIN_LOGIT)
+    labelled = true[: len(false)] + false
     labels, count = np.array([each.label for each in labelled]), len(labelled)
     matrices = np.stack([each.matrix for each in labelled + unlabelled]).astype(np.float32)
-    screen = SemiMhks().fit(matrices[:count], labels, matrices[count:]).rule_
+    return SemiMhks().fit(matrices[:count], labels, matrices[count:]).rule_
 
+
+def _fit_verifier(labelled: list[Candidate], unlabelled: list[Candidate], lda: LdaFilters) -> Verifier:
+    labels, count = np.array([each.label for each in labelled]), len(labelled)
     described = descriptors(labelled + unlabelled, lda).astype(np.float32)
     spread = described.std(axis=0) + 2
     standard = described / spread
     fusion = Snspda(subclasses=_SUBCLASSES, ridge=_RIDGE).fit(standard[:count], labels, standard[count:])
     projection, offset = fusion.components_ / spread, -fusion.components_ @ fusion.mean_
     judge = Stlca().fit(fusion.transform(standard[:count]), labels)
-    return Stages(screen, Verifier(projection, offset, judge.rule_))
+    return Verifier(projection, offset, judge.rule_)

@@ -84,6 +84,9 @@ TRIALS: dict[str, Trial] = {
     "near-smoke": Trial(
         _twice(near), lambda c: finds(c, fires.smoke(c.clear, c.seed, IGNITION), "smoke", 15)
     ),
+    "soft-smoke": Trial(
+        _twice(near), lambda c: finds(c, fires.soft_smoke(c.clear, c.seed, IGNITION), "smoke", 15)
+    ),
     "filling-smoke": Trial(
         near, lambda c: finds(c, fires.filling_smoke(c.clear, c.seed, IGNITION), "smoke", 40)
     ),

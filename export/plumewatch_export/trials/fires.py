@@ -63,6 +63,28 @@ def smoke(clear: Footage, seed: int, start: float, end: float = math.inf) -> Sta
     return Staged(frame, _around(clear(0), plume.root, plume.size / 2, plume.size))
 
 
+def soft_smoke(clear: Footage, seed: int, start: float) -> Staged:
+    """A soft cone that rises and widens, mottled by drifting noise."""
+    plume, rng = _plume(clear(0), seed), chance(seed, 3)
+    opacity, mottling, swirl = rng.uniform((0.45, 0.1, 12), (0.85, 0.4, 40)).tolist()
+    height, width = clear(0).shape[:2]
+    rows, columns = np.mgrid[:height, :width].astype(np.float32)
+    up = plume.root[1] - rows
+    aside = (columns - plume.root[0] - plume.lean * up) / (5 + 1.3 * plume.spread * abs(up))
+    cone = np.exp(-0.5 * aside**2) * np.clip(1 + up / 6, 0, 1)
+
+    def frame(t: float) -> Frame:
+        picture, risen = clear(t), (t - start) / plume.life * plume.size
+        if risen > 0:
+            noise = turbulence(cone.shape, (swirl, swirl), (seed + t / 9, risen / swirl), 2.4)
+            top = np.clip(2.5 * (1 - up / min(risen, plume.size)), 0, 1)
+            alpha = np.clip(opacity * cone * top * (1 + mottling * noise), 0, 1)
+            Layer(0, 0, alpha, flat(plume.colour, picture.shape)).paint(picture)
+        return picture
+
+    return Staged(frame, _around(clear(0), plume.root, plume.size / 2, plume.size))
+
+
 def filling_smoke(clear: Footage, seed: int, start: float) -> Staged:
     """Smoke from out of view rolls down or in from one side, and hides nearly everything in 20 to 60 s."""
     height, width = clear(0).shape[:2]

@@ -16,6 +16,7 @@ from plumewatch.errors import BadInput
 from plumewatch_export.training.samples import flames, nuisances, optics, smokes, weather
 from plumewatch_export.training.samples.corpus import Corpus, Reel
 from plumewatch_export.training.samples.labels import (
+    CLEAR,
     SOMEWHERE,
     UNKNOWN,
     excuse_unchanged,
@@ -28,6 +29,7 @@ Story: TypeAlias = Callable[[Generator, list[Reel], Pace], Take]
 
 _SAMPLES_PER_TAKE = 5
 _PHOTOS_PER_TAKE = 1.2
+_SETTLED_LOOKS = 100
 
 
 class Sample(NamedTuple):
@@ -41,7 +43,7 @@ class Sample(NamedTuple):
 
 
 class Episodes:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, paces: tuple[Pace, ...] = (NEAR, FAR)) -> None:
         self._corpus = corpus
         self._backdrops = corpus.backdrops
         if not self._backdrops:
@@ -59,8 +61,9 @@ class Episodes:
             (7, NEAR, corpus.fire_clips, self._burning),
             (4, NEAR, corpus.flame_photos, self._burning),
             (3, NEAR, corpus.smoke_photos, self._burning),
+            (2, NEAR, corpus.smoke_photos, self._motionless),
         ]
-        self._stories = [story for story in stories if story[2]]
+        self._stories = [story for story in stories if story[2] and story[1] in paces]
         photos = [
             (42, corpus.clear_photos),
             (24, corpus.smoke_photos),
@@ -107,8 +110,10 @@ class Episodes:
         self._ignite(rng, take)
         if rng.random() < (0.07 if reel.sparse else 0.13):
             nuisances.on_the_lens(rng, take)
-        if take.pace is NEAR and rng.random() < 0.14:
+        if take.pace is NEAR and rng.random() < 0.22:
             nuisances.crawler(rng, take)
+        if take.pace is NEAR and rng.random() < 0.08:
+            optics.gusts(rng, take)
         optics.film(rng, take, noiseless=len(reel.frames) == 1)
         return take
 
@@ -116,18 +121,24 @@ class Episodes:
         lookout = take.is_lookout
         if not still and not take.outdoors and rng.random() < 0.3:
             nuisances.repaint(rng, take)
+        if take.pace is NEAR and rng.random() < 0.1:
+            optics.overexposure(rng, take)
+        if take.pace is NEAR and rng.random() < 0.1:
+            nuisances.sheen(rng, take)
         if lookout and rng.random() < 0.12:
             weather.low_clouds(rng, take)
         if rng.random() < (0.25 if lookout else 0.05):
             nuisances.specks(rng, take)
         if rng.random() < (0.5 if still else 0.12 if take.outdoors else 0):
             weather.moving_sky(rng, take)
-        if rng.random() < (0.3 if still else 0.04):
+        if rng.random() < (0.3 if still else 0.04 if lookout else 0.12):
             weather.wind(rng, take)
         if rng.random() < (0.3 if take.pace is FAR else 0.06):
             weather.cloud_shadows(rng, take)
         if take.pace is FAR and rng.random() < 0.15:
             weather.creeping_light(rng, take)
+        if take.pace is NEAR and rng.random() < 0.04:
+            weather.mist(rng, take)
         if take.outdoors and rng.random() < 0.12:
             weather.clouds(rng, take)
         if rng.random() < (0.05 if lookout else 0.3):
@@ -150,7 +161,7 @@ class Episodes:
 
     def _ignite(self, rng: Generator, take: Take) -> None:
         lifted_plumes = self._corpus.young_plumes
-        if rng.random() < (0.55 if take.pace is FAR else 0.33):
+        if rng.random() < 0.55:
             if take.is_lookout and rng.random() < 0.15:
                 # Shadows on the ground must not explain away what is dark in the sky.
                 if rng.random() < 0.6:
@@ -158,13 +169,15 @@ class Episodes:
                 smokes.sooty_smoke(rng, take)
             elif lifted_plumes and take.is_lookout and rng.random() < 0.33:
                 smokes.lifted_smoke(rng, take, lifted_plumes[rng.integers(len(lifted_plumes))][1])
-            elif self._corpus.smoke_photos and rng.random() < 0.22:
+            elif self._corpus.smoke_photos and rng.random() < (0.22 if take.pace is FAR else 0.15):
                 smokes.photographed_smoke(rng, take, self._pick(rng, self._corpus.smoke_photos))
-            elif take.pace is not FAR and rng.random() < (0.4 if len(take.frames) > 13 else 0.1):
+            elif take.pace is not FAR and rng.random() < (0.25 if len(take.frames) > 13 else 0.12):
                 smokes.smoke_everywhere(rng, take)
+            elif take.pace is NEAR and rng.random() < 0.65:
+                (smokes.curling_smoke if rng.random() < 0.4 else smokes.seeping_smoke)(rng, take)
             else:
                 smokes.rendered_smoke(rng, take)
-        if rng.random() < (0.06 if take.pace is FAR else 0.36):
+        if rng.random() < (0.06 if take.pace is FAR else 0.45):
             real_flames = self._corpus.fire_clips if rng.random() < 0.6 else self._corpus.flame_photos
             if real_flames and rng.random() < 0.55:
                 flames.lifted_flame(rng, take, self._pick(rng, real_flames))
@@ -183,6 +196,16 @@ class Episodes:
         looks = list(range(max(last - int(rng.integers(4, 14)), 0), last + 1))
         take = cut(rng, reel, looks, pace, between(rng, 0.6, 1.7), marked_spot(rng, reel.labels[last]))
         optics.film(rng, take, noiseless=False)
+        return take
+
+    def _motionless(self, rng: Generator, shelf: list[Reel], pace: Pace) -> Take:
+        """What looks like smoke but never stirs is scenery, or is the far pace's to find."""
+        reel = self._pick(rng, shelf)
+        looks, focus = _looks(rng, reel, pace)[:8], marked_spot(rng, reel.labels[0])
+        take = cut(rng, reel, looks, pace, between(rng, 0.5, 1.6), focus)
+        take.labels[:, 0] = CLEAR
+        (optics.gusts if rng.random() < 0.4 else weather.light_switch)(rng, take)
+        optics.film(rng, take, noiseless=True)
         return take
 
     def _burning(self, rng: Generator, shelf: list[Reel], pace: Pace) -> Take:
@@ -239,7 +262,6 @@ def _looks(rng: Generator, reel: Reel, pace: Pace) -> list[int]:
 
 def _watch(rng: Generator, take: Take) -> Iterator[Sample]:
     looks = len(take.frames)
-    # Later looks have a settled background, as a node's has nearly always.
     chosen = (
         np.argsort(rng.random(looks - 1) + np.linspace(0, 1, looks - 1))[
             -max(_SAMPLES_PER_TAKE, looks // 3) :
@@ -247,10 +269,14 @@ def _watch(rng: Generator, take: Take) -> Iterator[Sample]:
         + 1
     )
     scene = Scene(take.pace, to_planes(take.frames[0]), 0)
+    # A node's background is nearly always long settled, and takes in a new fire slowly.
+    settles_at = rng.integers(2, looks // 2 + 2) if take.pace is NEAR and rng.random() < 0.7 else None
     for look in range(1, chosen.max(initial=0) + 1):
+        if look == settles_at:
+            scene.looks += _SETTLED_LOOKS
         view = scene.look(to_planes(take.frames[look]), look * take.pace.period)
         if look in chosen:
-            excuse_unchanged(take.labels[look, 0], view)
+            excuse_unchanged(take.labels[look, 0], view, take.pace)
             yield _sample(view, take, look, take.pace.name)
 
 

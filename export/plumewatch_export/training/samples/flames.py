@@ -24,9 +24,9 @@ def rendered_flame(rng: Generator, take: Take) -> None:
     if not (root := ground(rng, take)):
         return
     front = rng.random() < 0.12
-    width = between(rng, 60, 260) if front else between(rng, 3.5, 90 if rng.random() < 0.75 else 9)
+    width = between(rng, 60, 260) if front else between(rng, 3.5, 90 if rng.random() < 0.65 else 9)
     dark = take.frames[0][::8, ::8].mean() < 60
-    infrared = dark and not front and rng.random() < 0.35
+    infrared = dark and not front and rng.random() < 0.5
     if infrared:
         take.frames = [cv2.merge([frame[..., 1]] * 3) for frame in take.frames]
     flame = Flame(

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from plumewatch.arrays import Array, Frame
+from plumewatch.detection.pace import FAR, NEAR, Pace
 from plumewatch.detection.picture import BLOCK
 from plumewatch.detection.scene import CHANGE_GAIN, NO_CHANGE, View
 
@@ -13,8 +14,10 @@ SOMEWHERE = 2
 """At least one of the places marked so shows it."""
 SURE = 3
 
-_PLAIN_CONTRAST = 5.0
-"""Grey levels, over a 3×3 patch. A fainter plume is not demanded, and not punished either."""
+_DEMANDED = {FAR: (5.0, 9), NEAR: (9.0, 120)}
+"""Grey levels over a 3×3 patch, and how many pixels must have them. A fainter plume is not demanded, and not
+punished either. At two looks a second there is time to wait for more."""
+_LEAST_CHANGE = {FAR: 4.0, NEAR: 7.0}
 
 
 def block_maximum(pixels: Array) -> Array:
@@ -30,23 +33,25 @@ def with_margin(blocks: Array) -> Array:
     return np.maximum(blocks, cv2.dilate(np.minimum(blocks, UNKNOWN), np.ones((3, 3), np.uint8)))
 
 
-def visible_smoke(before: Frame, after: Frame, clutter: Array, least_area: int) -> Array:
+def visible_smoke(before: Frame, after: Frame, clutter: Array, pace: Pace) -> Array:
     """Block labels for smoke that was painted on, by how far it stands out from the `clutter`."""
     contrast = cv2.blur(cv2.cvtColor(cv2.absdiff(before, after), cv2.COLOR_BGR2GRAY), (3, 3))
     strongest = block_maximum(contrast)
     blocks = (strongest >= 2).astype(np.uint8)
-    plain = contrast >= _PLAIN_CONTRAST + clutter
+    least_contrast, least_area = _DEMANDED[pace]
+    plain = contrast >= least_contrast + clutter
     if np.count_nonzero(plain) >= least_area:
         blocks[block_maximum(plain.view(np.uint8)) > 0] = SOMEWHERE
-        blocks[block_mean(contrast * plain) >= max(2 * _PLAIN_CONTRAST, 0.4 * float(strongest.max()))] = SURE
+        blocks[block_mean(contrast * plain) >= max(2 * least_contrast, 0.4 * float(strongest.max()))] = SURE
     return blocks
 
 
-def excuse_unchanged(blocks: Array, view: View) -> None:
+def excuse_unchanged(blocks: Array, view: View, pace: Pace) -> None:
     """Smoke that changed nothing is not demanded: the network could only learn the place by heart."""
     change = cv2.absdiff(cv2.blur(view.luma_change, (3, 3)), np.full_like(view.luma, NO_CHANGE))
-    if block_maximum(change)[blocks >= SOMEWHERE].max(initial=0) < 0.8 * _PLAIN_CONTRAST * CHANGE_GAIN:
-        np.minimum(blocks, UNKNOWN, out=blocks)
+    unchanged = block_maximum(change) < _LEAST_CHANGE[pace] * CHANGE_GAIN
+    if pace is NEAR or unchanged[blocks >= SOMEWHERE].all():
+        np.minimum(blocks, UNKNOWN, out=blocks, where=unchanged)
 
 
 def visible_flame(coverage: Array) -> Array:

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from plumewatch.arrays import Frame
 from plumewatch.detection.pace import FAR
-from plumewatch.synthetic.layer import Colour, Layer, flat
+from plumewatch.synthetic.layer import Colour, Layer, flat, turbulence
 from plumewatch_export.training.samples.take import HEIGHT, SHAPE, WIDTH, Take, anywhere, between
 
 
@@ -111,12 +111,23 @@ def screen(rng: Generator, take: Take, programme: Frame) -> None:
         Layer(left, top, np.ones(size[::-1], np.float32), shown).paint(frame)
 
 
+def sheen(rng: Generator, take: Take) -> None:
+    """A stain, or a lamp's sheen on a floor: as soft as smoke, but it moves only with the camera."""
+    (x, y), (rows, columns), wide = anywhere(rng), np.ogrid[:HEIGHT, :WIDTH], between(rng, 8, 50)
+    patch = -(((columns - x) / wide) ** 2) - ((rows - y) / (wide * between(rng, 0.5, 3))) ** 2
+    mottling = rng.uniform(0, 0.5) * turbulence(SHAPE, (wide, wide), (x, y), 2.3)
+    grey = rng.uniform(170, 255) if rng.random() < 0.7 else rng.uniform(10, 70)
+    alpha = 1 - np.exp(-between(rng, 0.3, 1.5) * np.exp(patch + mottling))
+    for frame in take.frames:
+        Layer(0, 0, alpha, flat((grey, grey, grey), SHAPE)).paint(frame)
+
+
 def crawler(rng: Generator, take: Take) -> None:
     """An insect or spider that walks on the glass: blurred like smoke, but of one shape and with no root."""
     grey = rng.uniform(170, 255) if rng.random() < 0.5 else rng.uniform(0, 70)
     colour, opacity = flat((grey, grey, grey), SHAPE), rng.uniform(0.55, 1)
     length, slim = between(rng, 4, 24), rng.uniform(0.35, 0.9)
-    blur, thickness = between(rng, 0.7, 6), round(between(rng, 1, 3))
+    blur, thickness = rng.uniform(0.7, 6.5), round(between(rng, 1, 3.5))
     bearings = rng.uniform(0, 2 * np.pi, rng.choice((0, 6, 6, 8)))
     legs = length * rng.uniform(1.2, 2.8) * np.stack([np.cos(bearings), np.sin(bearings)], axis=1)
     looks = len(take.frames)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from plumewatch.arrays import Array, Frame
 from plumewatch.detection.pace import FAR
 from plumewatch.events import KINDS
-from plumewatch_export.training.samples.labels import UNKNOWN
+from plumewatch_export.training.samples.labels import UNKNOWN, with_margin
 from plumewatch_export.training.samples.take import HEIGHT, WIDTH, Take, between
 
 _LEVELS = np.arange(256, dtype=np.float32)[:, None, None] / 255
@@ -23,6 +23,23 @@ def nightfall(rng: Generator, take: Take) -> None:
     gains, gamma = between(rng, 0.12, 0.6) * np.exp(rng.normal(0, 0.15, 3)), between(rng, 1, 1.8)
     for frame in take.frames:
         _tone(frame, gains, gamma)
+
+
+def overexposure(rng: Generator, take: Take) -> None:
+    """Sky and snow burn out to plain white."""
+    gains = np.full(3, between(rng, 1.4, 3))
+    for frame in take.frames:
+        _tone(frame, gains)
+
+
+def gusts(rng: Generator, take: Take) -> None:
+    """The mast swings and twists, by more than the scene can follow."""
+    swing = between(rng, 1, 4)
+    for look, frame in enumerate(take.frames):
+        matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), rng.normal(0, swing / 6), 1.1)
+        matrix[:, 2] += np.clip(rng.normal(0, swing, 2), -6, 6)
+        take.frames[look] = cv2.warpAffine(frame, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+    take.labels[:] = [[with_margin(known) for known in kinds] for kinds in take.labels]
 
 
 def reflection(rng: Generator, take: Take, picture: Frame) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from plumewatch.detection.pace import FAR
 from plumewatch.synthetic.layer import Colour, Layer, displaced, flat, turbulence
 from plumewatch.synthetic.plume import Plume
 from plumewatch_export.training.samples.corpus import Reel
+from plumewatch_export.training.samples.eddies import carried
 from plumewatch_export.training.samples.ignition import first_look, ground
 from plumewatch_export.training.samples.labels import (
     SOMEWHERE,
@@ -20,9 +22,6 @@ from plumewatch_export.training.samples.labels import (
     visible_smoke,
 )
 from plumewatch_export.training.samples.take import HAZE, HEIGHT, SHAPE, WIDTH, Take, between
-
-_LEAST_AREA = {"far": 9, "near": 90}
-"""Pixels of plain contrast. At two looks a second there is time to wait for more."""
 
 
 def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant: bool) -> Colour:
@@ -38,7 +37,9 @@ def _smoke_colour(rng: Generator, take: Take, root: tuple[float, float], distant
         haze = rng.uniform(0.1, 1.0)
         colour = grey * tint + haze * (behind - behind.mean())
     else:
-        colour = grey * tint
+        # In sunlight, smoke can be far brighter than anything else in view.
+        sunlit = not dark and light > 60 and rng.random() < 0.4
+        colour = (rng.uniform(max(light, 150) - 10, 250) if sunlit else grey) * tint
     blue, green, red = np.clip(colour, 0, 255).tolist()
     return blue, green, red
 
@@ -48,7 +49,7 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
         return
     distant = take.pace is FAR and (take.outdoors or rng.random() < 0.5)
     size = between(rng, 8 if take.outdoors else 16, 130) if distant else between(rng, 28, 330)
-    life = between(rng, 1.5, 10) if take.pace is FAR else between(rng, 3, 80)
+    life = between(rng, 1.5, 10) if take.pace is FAR else between(rng, 2.5, 45)
     plume = Plume(
         root,
         size,
@@ -62,6 +63,9 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
         puffiness=rng.uniform(0.3, 1.1),
         seed=int(rng.integers(1 << 20)),
     )
+    if not distant and rng.random() < 0.35:
+        # In still air, or out of focus, smoke is a smooth veil.
+        plume = replace(plume, roughness=rng.uniform(0, 0.3), puffiness=rng.uniform(0.1, 0.4))
     # A slow plume needs a head start to be seen within a take.
     start = first_look(rng, take) - rng.uniform(0, life / 3) * (life > 12)
     if rng.random() < 0.15:
@@ -77,6 +81,20 @@ def rendered_smoke(rng: Generator, take: Take, root: tuple[float, float] | None 
                 crest = ridge + slope * (columns + layer.left - root[0]) - layer.top
                 np.multiply(layer.alpha, np.clip((crest - rows[:, None]) / fade, 0, 1), out=layer.alpha)
             take.mark(look, "smoke", _paint_smoke(take, frame, layer))
+
+
+def curling_smoke(rng: Generator, take: Take) -> None:
+    if not (root := ground(rng, take)):
+        return
+    colour, relief = flat(_smoke_colour(rng, take, root, False), SHAPE), rng.uniform(0, 25)
+    start = round(first_look(rng, take))
+    thicknesses = islice(carried(rng, root), max(-start, 0), None)
+    for look, thickness in zip(range(max(start, 0), len(take.frames)), thicknesses, strict=False):
+        # Light from above picks out the top of each billow.
+        lit = cv2.Sobel(np.sqrt(thickness), cv2.CV_32F, 0, 1, scale=relief)
+        shaded = cv2.add(colour, cv2.merge([lit] * 3), dtype=cv2.CV_8U)
+        layer = Layer(0, 0, 1 - np.exp(-thickness), shaded)
+        take.mark(look, "smoke", _paint_smoke(take, take.frames[look], layer))
 
 
 def sooty_smoke(rng: Generator, take: Take) -> None:
@@ -128,7 +146,7 @@ def lifted_smoke(rng: Generator, take: Take, added: list[Array]) -> None:
             change = cv2.blur(added[min(look - start, len(added) - 1)], (2, 2)) * gain
             before, clutter = frame.copy(), take.clutter
             cv2.add(before, cv2.warpAffine(change, matrix, (WIDTH, HEIGHT)), frame, dtype=cv2.CV_8U)
-            take.mark(look, "smoke", visible_smoke(before, frame, clutter, _LEAST_AREA[take.pace.name]))
+            take.mark(look, "smoke", visible_smoke(before, frame, clutter, take.pace))
 
 
 def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
@@ -166,6 +184,28 @@ def photographed_smoke(rng: Generator, take: Take, reel: Reel) -> None:
             take.mark(look, "smoke", _paint_smoke(take, frame, layer))
 
 
+def seeping_smoke(rng: Generator, take: Take) -> None:
+    """Smoke with no billows and no edge, that swells from one place while thick and thin drift through it."""
+    if not (root := ground(rng, take)):
+        return
+    colour, start = flat(_smoke_colour(rng, take, root, False), SHAPE), first_look(rng, take)
+    wide, swelling, lean = between(rng, 6, 45), between(rng, 3, 30), rng.normal(0, 0.45)
+    tall, flare = wide * between(rng, 0.6, 3.5), rng.uniform(0, 0.45)
+    density, mottling, swirl = between(rng, 0.35, 2.5), between(rng, 0.12, 0.6), between(rng, 8, 60)
+    origin, drift = rng.uniform(0, 16, 2), np.array([-lean, 1]) * between(rng, 1.5, 16) / swirl
+    up = float(root[1]) - np.arange(HEIGHT, dtype=np.float32)[:, None]
+    aside = np.arange(WIDTH, dtype=np.float32) - float(root[0]) - float(lean) * up
+    for look, frame in enumerate(take.frames):
+        if look > start:
+            grown = min(0.2 + float(look - start) / swelling, 1)
+            along = up / (tall * grown) - 1
+            across = aside / (wide * grown * np.maximum(1 + float(flare) * along, 0.25))
+            x, y = origin + drift * look
+            lumps = turbulence(SHAPE, (swirl, swirl), (x, y), 2.3)
+            thickness = density * np.exp(mottling * lumps - along**2 - across**2)
+            take.mark(look, "smoke", _paint_smoke(take, frame, Layer(0, 0, 1 - np.exp(-thickness), colour)))
+
+
 def smoke_everywhere(rng: Generator, take: Take) -> None:
     """Smoke that rolls in from one side, or down from a ceiling, until it fills the view."""
     colour = flat(_smoke_colour(rng, take, (WIDTH / 2, HEIGHT / 2), False), SHAPE)
@@ -180,7 +220,7 @@ def smoke_everywhere(rng: Generator, take: Take) -> None:
     start, rate, roughness = (
         rng.uniform(0, 0.4) * len(take.frames),
         between(rng, 0.6, 4) / len(take.frames),
-        rng.uniform(0.15, 0.5),
+        rng.uniform(0.12, 0.5),
     )
     for look, frame in enumerate(take.frames):
         if look > start:
@@ -192,7 +232,7 @@ def smoke_everywhere(rng: Generator, take: Take) -> None:
             thickness *= np.exp(roughness * rolls)
             shaded = cv2.add(colour, cv2.merge([rolls * shading] * 3), dtype=cv2.CV_8U)
             blocks = _paint_smoke(take, frame, Layer(0, 0, 1 - np.exp(-thickness), shaded)) * (
-                thickness.mean() > 0.15
+                thickness.mean() > 0.3
             )
             take.mark(look, "smoke", np.clip(blocks, UNKNOWN, SOMEWHERE))
 
@@ -200,4 +240,4 @@ def smoke_everywhere(rng: Generator, take: Take) -> None:
 def _paint_smoke(take: Take, frame: Frame, layer: Layer) -> Array:
     before, clutter = frame.copy(), take.clutter
     layer.paint(frame)
-    return visible_smoke(before, frame, clutter, _LEAST_AREA[take.pace.name])
+    return visible_smoke(before, frame, clutter, take.pace)

@@ -46,9 +46,18 @@ def moving_sky(rng: Generator, take: Take) -> None:
     )
 
 
+def mist(rng: Generator, take: Take) -> None:
+    """A shower, or breath on the glass, greys the whole view evenly."""
+    colour, depth = flat((between(rng, 70, 230),) * 3, SHAPE), rng.uniform(0.1, 0.4)
+    when = rng.uniform(0, len(take.frames) / 2)
+    for look, frame in enumerate(take.frames):
+        share = depth * max(look - when, 0) / (len(take.frames) - when)
+        cv2.addWeighted(frame, 1 - share, colour, share, 0, frame)
+
+
 def wind(rng: Generator, take: Take) -> None:
     patches = np.clip(turbulence(SHAPE, (70, 70), (rng.uniform(0, 16), rng.uniform(0, 16)), 3), 0, 1)
-    churn(rng, take, patches, between(rng, 0.3, 5), slowest=0.15)
+    churn(rng, take, patches, between(rng, 0.3, 6), slowest=rng.choice((0.15, 0.7)))
 
 
 def cloud_shadows(rng: Generator, take: Take, faintest: float = 0.08) -> None:
